@@ -1,0 +1,168 @@
+"""Proofs of an exact answer that a reader can check by eye.
+
+Each certificate pins a rank from both sides: a set that blocks every route bounds it from above,
+and as many routes that do not touch bound it from below. `oracle.exact.checker` validates one.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from oracle.questions import braces
+
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trek:
+    """Two directed paths from one top: `left` ends in A (or Y), `right` in B (or Z).
+
+    >>> print(Trek(left=("L1", "L2", "X1"), right=("L1", "X3")))
+    X1 <- L2 <- L1 -> X3
+    """
+
+    left: Path
+    right: Path
+
+    def __str__(self) -> str:
+        return " -> ".join([" <- ".join(reversed(self.left)), *self.right[1:]])
+
+    def to_json(self) -> dict[str, Any]:
+        """Both paths, each from the top down."""
+        return {"left": list(self.left), "right": list(self.right)}
+
+
+@dataclass(frozen=True)
+class RankCertificate:
+    """Why Σ[A, B] has the generic rank that it has.
+
+    Every trek from A to B meets `choke_a` on its left path or `choke_b` on its right. `treks`
+    holds as many treks as the two have members, and no two share a node on the same side.
+    """
+
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    choke_a: tuple[str, ...]
+    choke_b: tuple[str, ...]
+    treks: tuple[Trek, ...]
+
+    @property
+    def rank(self) -> int:
+        """The rank that is certified."""
+        return len(self.treks)
+
+    def __str__(self) -> str:
+        chokes = f"choke sets: C_A = {braces(self.choke_a)}, C_B = {braces(self.choke_b)}"
+        return "\n".join([chokes, *(f"trek: {trek}" for trek in self.treks)])
+
+    def to_json(self) -> dict[str, Any]:
+        """The certificate as plain data."""
+        return {
+            "rank": self.rank,
+            "choke_a": list(self.choke_a),
+            "choke_b": list(self.choke_b),
+            "treks": [trek.to_json() for trek in self.treks],
+        }
+
+
+class GinFailure(StrEnum):
+    """The three ways in which GIN fails, with r and k as in `GinCertificate`."""
+
+    NO_OMEGA = "no-omega"
+    """r = |Y|."""
+    EVERY_OMEGA_DEPENDENT = "every-omega-dependent"
+    """r < k = |Y|."""
+    SOME_OMEGA_DEPENDENT = "some-omega-dependent"
+    """r < k < |Y|."""
+
+    @property
+    def meaning(self) -> str:
+        """The cause, in words."""
+        return {
+            GinFailure.NO_OMEGA: "no ω makes ωᵀY uncorrelated with Z",
+            GinFailure.EVERY_OMEGA_DEPENDENT: "ωᵀY can be uncorrelated with Z, never independent",
+            GinFailure.SOME_OMEGA_DEPENDENT: (
+                "some ω make ωᵀY independent of Z and others only uncorrelated, "
+                "a case that Definition 2 leaves open"
+            ),
+        }[self]
+
+
+def gin_failure(r: int, k: int, size_of_y: int) -> GinFailure | None:
+    """The cause for which GIN fails, or None where it holds: r = k < |Y|."""
+    if r == size_of_y:
+        return GinFailure.NO_OMEGA
+    if r == k:
+        return None
+    return GinFailure.EVERY_OMEGA_DEPENDENT if k == size_of_y else GinFailure.SOME_OMEGA_DEPENDENT
+
+
+@dataclass(frozen=True)
+class GinCertificate:
+    """Why (Z, Y) follows the GIN condition, or why not.
+
+    Being uncorrelated with Z puts r conditions on ω, and being independent of Z puts k.
+    `covariance` certifies r, the rank of Σ[Y, Z]. The rest certifies k: every directed path from
+    a non-Gaussian ancestor of Z to Y meets `exogenous_set`, and `paths` are disjoint such paths.
+
+    A Gaussian noise needs only to be uncorrelated, so its routes are treks. They meet
+    `exogenous_set` on the left or `gaussian_choke` on the right, and `gaussian_treks` count beside
+    `paths`. Without Gaussian nodes both are empty.
+    """
+
+    z: tuple[str, ...]
+    y: tuple[str, ...]
+    covariance: RankCertificate
+    exogenous_set: tuple[str, ...]
+    paths: tuple[Path, ...]
+    cause: GinFailure | None
+    gaussian_choke: tuple[str, ...] = ()
+    gaussian_treks: tuple[Trek, ...] = ()
+
+    @property
+    def r(self) -> int:
+        """The rank of Σ[Y, Z]."""
+        return self.covariance.rank
+
+    @property
+    def k(self) -> int:
+        """The number of conditions on ω that independence of Z imposes."""
+        return len(self.paths) + len(self.gaussian_treks)
+
+    @property
+    def holds(self) -> bool:
+        """The answer that is certified."""
+        return self.cause is None
+
+    def __str__(self) -> str:
+        reason = "r = k < |Y|" if self.cause is None else self.cause.meaning
+        cut = f"exogenous set: {braces(self.exogenous_set)}"
+        if self.gaussian_choke:
+            cut += f", and for Gaussian noise on the side of Z: {braces(self.gaussian_choke)}"
+        routes = [f"path: {' -> '.join(path)}" for path in self.paths]
+        routes += [f"trek: {trek}" for trek in self.gaussian_treks]
+        return "\n".join(
+            [
+                f"r = {self.r}, k = {self.k}, |Y| = {len(self.y)}: {reason}",
+                "k counts the routes by which the noise of Z reaches Y",
+                *(f"  {line}" for line in [cut, *routes]),
+                "r is the rank of Σ[A, B], with A = Y and B = Z",
+                *(f"  {line}" for line in str(self.covariance).split("\n")),
+            ]
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The certificate as plain data."""
+        return {
+            "r": self.r,
+            "k": self.k,
+            "cause": None if self.cause is None else self.cause.value,
+            "exogenous_set": list(self.exogenous_set),
+            "paths": [list(path) for path in self.paths],
+            "gaussian_choke": list(self.gaussian_choke),
+            "gaussian_treks": [trek.to_json() for trek in self.gaussian_treks],
+            "covariance": self.covariance.to_json(),
+        }
+
+
+Certificate = RankCertificate | GinCertificate

@@ -1,0 +1,23 @@
+"""The errors that a caller can cause, and so can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A graph, a question, a table or an option is wrong. The message names the cause."""
+
+
+class UnanswerableError(InputError):
+    """This oracle cannot answer questions of this kind, such as GIN from covariances alone."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to a mistyped one, or nothing.
+
+    >>> suggestion("x1", ["X1", "X2"])
+    " Did you mean 'X1'?"
+    """
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Oracles that know the graph, and the checker of their certificates."""

@@ -1,0 +1,42 @@
+"""What the two exact oracles share: a known graph, and the rules for asking about it."""
+
+from collections.abc import Iterable
+
+from oracle.errors import InputError, suggestion
+from oracle.graphs.structure import CausalGraph
+from oracle.interface import ConstraintOracle
+from oracle.questions import Question
+
+
+class ExactOracle(ConstraintOracle):
+    """Answers for generic parameters of the linear model on a known graph.
+
+    The nodes in `gaussian` have Gaussian noise, and all others non-Gaussian noise.
+    `reveal_latents` lets a question name latents, as the paper's reasoning does.
+    """
+
+    def __init__(
+        self, graph: CausalGraph, *, gaussian: Iterable[str] = (), reveal_latents: bool = False
+    ) -> None:
+        if not isinstance(graph, CausalGraph):
+            raise InputError(f"An exact oracle needs a Structure, not {type(graph).__name__}.")
+        self.graph = graph
+        self.variables = graph.observed
+        self.gaussian = frozenset([gaussian] if isinstance(gaussian, str) else gaussian)
+        self._askable = frozenset(graph.nodes if reveal_latents else graph.observed)
+        for name in sorted(self.gaussian.difference(graph.nodes)):
+            raise InputError(
+                f"The graph has no node {name!r} to make Gaussian.{suggestion(name, graph.nodes)}"
+            )
+
+    def _check_names(self, question: Question) -> None:
+        if self._askable.issuperset(question.names):
+            return
+        name = next(name for name in question.names if name not in self._askable)
+        if name in self.graph.latents:
+            raise InputError(
+                f"{name!r} is latent, and a question may name only observed variables. "
+                "To ask anyway, use --reveal-latents (in Python, reveal_latents=True)."
+            )
+        hint = suggestion(str(name), sorted(self._askable))
+        raise InputError(f"The graph has no variable {name!r}.{hint}")

@@ -1,0 +1,115 @@
+"""Check a certificate against a graph's list of edges, using nothing that found it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+
+from oracle.certificates import Certificate, GinCertificate, GinFailure, RankCertificate, Trek
+from oracle.graphs.structure import CausalGraph, Edge
+
+
+class CertificateError(ValueError):
+    """The certificate does not prove what it claims. The message says where it falls short."""
+
+
+def check_certificate(
+    graph: CausalGraph, certificate: Certificate, *, gaussian: Collection[str] = ()
+) -> None:
+    """Raise `CertificateError` unless the certificate proves both of its bounds.
+
+    >>> from dataclasses import replace
+    >>> from oracle import GraphicalOracle, Structure
+    >>> graph = Structure([("F", "a"), ("F", "b"), ("F", "c")], latents=["F"])
+    >>> certificate = GraphicalOracle(graph).rank_at_most(["a", "b"], ["c"], 1).certificate
+    >>> check_certificate(graph, certificate)
+    >>> check_certificate(graph, replace(certificate, choke_a=("a",)))
+    Traceback (most recent call last):
+    oracle.exact.checker.CertificateError: a trek with top F avoids the choke sets
+    """
+    if isinstance(certificate, RankCertificate):
+        _check_rank(graph, certificate)
+    else:
+        _check_gin(graph, certificate, gaussian)
+
+
+def _check_rank(graph: CausalGraph, proof: RankCertificate) -> None:
+    _require({*proof.a, *proof.b} <= set(graph.nodes), "a side names an unknown node")
+    _check_treks(graph.edges, proof.treks, proof.a, proof.b)
+    _check_choke(graph.edges, proof.a, proof.b, proof.choke_a, proof.choke_b)
+    choke_size = len(proof.choke_a) + len(proof.choke_b)
+    _require(choke_size == len(proof.treks), "the choke sets and the treks differ in number")
+
+
+def _check_gin(graph: CausalGraph, proof: GinCertificate, gaussian: Collection[str]) -> None:
+    sides = (set(proof.covariance.a), set(proof.covariance.b))
+    _require(sides == (set(proof.y), set(proof.z)), "the rank is not that of Y against Z")
+    _check_rank(graph, proof.covariance)
+
+    sources = _above(graph.edges, proof.z, avoiding=()).difference(gaussian)
+    for path in proof.paths:
+        _check_path(graph.edges, path, proof.y)
+        _require(path[0] in sources, f"{path[0]} is not a non-Gaussian ancestor of Z")
+    _check_treks(graph.edges, proof.gaussian_treks, proof.y, proof.z)
+    _check_disjoint([*proof.paths, *(trek.left for trek in proof.gaussian_treks)])
+
+    for source in sorted(sources & _above(graph.edges, proof.y, proof.exogenous_set)):
+        raise CertificateError(f"a path from {source} to Y avoids the exogenous set")
+    _check_choke(graph.edges, proof.y, proof.z, proof.exogenous_set, proof.gaussian_choke)
+    r, k, size = proof.r, proof.k, len(set(proof.y))
+    cut_size = len(proof.exogenous_set) + len(proof.gaussian_choke)
+    _require(cut_size == k, "the exogenous set and the paths differ in number")
+
+    applies = {
+        None: r == k < size,
+        GinFailure.NO_OMEGA: r == size,
+        GinFailure.EVERY_OMEGA_DEPENDENT: r < k == size,
+        GinFailure.SOME_OMEGA_DEPENDENT: r < k < size,
+    }
+    _require(applies[proof.cause], f"the answer does not follow from r = {r} and k = {k}")
+
+
+def _check_treks(
+    edges: Sequence[Edge], treks: Sequence[Trek], a: Collection[str], b: Collection[str]
+) -> None:
+    for trek in treks:
+        _check_path(edges, trek.left, a)
+        _check_path(edges, trek.right, b)
+        _require(trek.left[0] == trek.right[0], "the two paths of a trek have different tops")
+    _check_disjoint([trek.left for trek in treks])
+    _check_disjoint([trek.right for trek in treks])
+
+
+def _check_path(edges: Sequence[Edge], path: Sequence[str], ends: Collection[str]) -> None:
+    _require(bool(path) and path[-1] in ends, "a path does not end in its side of the question")
+    for cause, effect in pairwise(path):
+        _require((cause, effect) in edges, f"the graph has no edge {cause} -> {effect}")
+
+
+def _check_disjoint(paths: Iterable[Sequence[str]]) -> None:
+    visited = [node for path in paths for node in path]
+    _require(len(visited) == len(set(visited)), "two paths on the same side share a node")
+
+
+def _check_choke(
+    edges: Sequence[Edge],
+    a: Collection[str],
+    b: Collection[str],
+    choke_a: Collection[str],
+    choke_b: Collection[str],
+) -> None:
+    for top in sorted(_above(edges, a, choke_a) & _above(edges, b, choke_b)):
+        raise CertificateError(f"a trek with top {top} avoids the choke sets")
+
+
+def _above(edges: Sequence[Edge], ends: Collection[str], avoiding: Collection[str]) -> set[str]:
+    """The nodes with a directed path to `ends` on which no node is in `avoiding`."""
+    reached: set[str] = set()
+    new = set(ends).difference(avoiding)
+    while new:
+        reached |= new
+        new = {cause for cause, effect in edges if effect in new}.difference(reached, avoiding)
+    return reached
+
+
+def _require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise CertificateError(complaint)

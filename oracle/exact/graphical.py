@@ -1,0 +1,128 @@
+"""`GraphicalOracle`: exact answers from the graph alone, with no numbers.
+
+A *trek* from A to B climbs from a member of A to some top, then descends to a member of B. The
+generic rank of Σ[A, B] is the most treks of which no two share a node while climbing, nor while
+descending (Sullivant, Talaska and Draisma 2010). So lay out the graph twice, one copy to climb and
+one to descend, and count disjoint paths.
+
+For GIN, let r be that rank for Y and Z. Now let a route also stop as soon as it has climbed to a
+non-Gaussian ancestor of Z, and call the new count k. GIN holds exactly when r = k < |Y|;
+proofs_notes/gin-criterion.md has the proof.
+
+>>> from oracle import Structure
+>>> edges = [("F", "a"), ("F", "b"), ("F", "G"), ("G", "c"), ("G", "d")]
+>>> exact = GraphicalOracle(Structure(edges, latents=["F", "G"]))
+>>> print(exact.rank_at_most(["a", "b"], ["c", "d"], 1).certificate)
+choke sets: C_A = {F}, C_B = {}
+trek: a <- F -> G -> c
+
+F causes G and not the reverse, which only GIN can see:
+
+>>> bool(exact.gin(z=["b"], y=["a", "c"])), bool(exact.gin(z=["d"], y=["a", "c"]))
+(True, False)
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial, reduce
+from operator import or_
+
+from oracle.certificates import GinCertificate, RankCertificate, Trek, gin_failure
+from oracle.exact.base import ExactOracle
+from oracle.exact.flow import DisjointPaths
+from oracle.graphs.structure import CausalGraph
+from oracle.questions import GinQuestion, Names, RankQuestion, Verdict
+
+
+class GraphicalOracle(ExactOracle):
+    """Decides rank by trek separation and GIN by the exogenous set, each with a certificate."""
+
+    def __init__(
+        self, graph: CausalGraph, *, gaussian: Iterable[str] = (), reveal_latents: bool = False
+    ) -> None:
+        super().__init__(graph, gaussian=gaussian, reveal_latents=reveal_latents)
+        self._nodes = nodes = graph.nodes
+        # Node i is i on the climbing copy and size + i on the descending one.
+        self._size = size = len(nodes)
+        self._index = index = {node: position for position, node in enumerate(nodes)}
+        climbing = [[size + index[v], *(index[p] for p in graph.parents(v))] for v in nodes]
+        descending = [[size + index[child] for child in graph.children(v)] for v in nodes]
+        self._successors = climbing + descending
+        self._bit = {node: 1 << position for node, position in index.items()}
+        self._ancestors = {node: self._mask(graph.ancestors(node)) for node in nodes}
+        self._non_gaussian = self._mask(set(nodes) - self.gaussian)
+
+    def rank(self, a: Names, b: Names) -> int:
+        question = RankQuestion(a, b, 0)
+        self._check_names(question)
+        return self._treks(question.a, question.b)[0]
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        question = RankQuestion(a, b, bound)
+        self._check_names(question)
+        rank = self._treks(question.a, question.b)[0]
+        certify = partial(self._rank_certificate, question.a, question.b)
+        return Verdict(rank <= bound, question=question, certify=certify)
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        question = GinQuestion(z, y)
+        r, k, _ = self._routes(question)
+        certify = partial(self._gin_certificate, question)
+        return Verdict(r == k < len(question.y), question=question, certify=certify)
+
+    def gin_ranks(self, z: Names, y: Names) -> tuple[int, int]:
+        """The numbers (r, k) behind a GIN answer. No algorithm sees k: data do not show it."""
+        return self._routes(GinQuestion(z, y))[:2]
+
+    def _treks(self, a: Sequence[str], b: Sequence[str]) -> tuple[int, DisjointPaths, int]:
+        """The most treks from A to B, a system of that many, and the mask of An(B)."""
+        above_b = reduce(or_, map(self._ancestors.__getitem__, b))
+        usable = above_b << self._size | (1 << self._size) - 1
+        system = DisjointPaths(self._successors, [self._index[node] for node in a], usable)
+        return system.extend_to(self._mask(b) << self._size), system, above_b
+
+    def _routes(self, question: GinQuestion) -> tuple[int, int, DisjointPaths]:
+        self._check_names(question)
+        r, system, above_z = self._treks(question.y, question.z)
+        k = system.extend_to(self._mask(question.z) << self._size | above_z & self._non_gaussian)
+        return r, k, system
+
+    def _rank_certificate(self, a: tuple[str, ...], b: tuple[str, ...]) -> RankCertificate:
+        system = self._treks(a, b)[1]
+        choke_a, choke_b = self._by_copy(system.cut())
+        return RankCertificate(a, b, choke_a, choke_b, tuple(map(self._trek, system.paths())))
+
+    def _gin_certificate(self, question: GinQuestion) -> GinCertificate:
+        r, k, system = self._routes(question)
+        sources = self.graph.ancestors(*question.z) - self.gaussian
+        paths, gaussian_treks = [], []
+        for trek in map(self._trek, system.paths()):
+            starts = [position for position, node in enumerate(trek.left) if node in sources]
+            if starts:
+                paths.append(trek.left[starts[-1] :])
+            else:
+                gaussian_treks.append(trek)
+        exogenous_set, gaussian_choke = self._by_copy(system.cut())
+        return GinCertificate(
+            z=question.z,
+            y=question.y,
+            covariance=self._rank_certificate(question.y, question.z),
+            exogenous_set=exogenous_set,
+            paths=tuple(paths),
+            cause=gin_failure(r, k, len(question.y)),
+            gaussian_choke=gaussian_choke,
+            gaussian_treks=tuple(gaussian_treks),
+        )
+
+    def _trek(self, route: Sequence[int]) -> Trek:
+        climb, descent = self._by_copy(route)
+        return Trek(left=climb[::-1], right=descent)
+
+    def _by_copy(self, places: Sequence[int]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The names of the places on the climbing copy, and of those on the descending one."""
+        return (
+            tuple(self._nodes[place] for place in places if place < self._size),
+            tuple(self._nodes[place - self._size] for place in places if place >= self._size),
+        )
+
+    def _mask(self, names: Iterable[str]) -> int:
+        return sum(map(self._bit.__getitem__, names))

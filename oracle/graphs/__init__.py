@@ -1,0 +1,1 @@
+"""Causal graphs with declared latents, and how two of them differ."""
