@@ -1,0 +1,1 @@
+"""Discovery algorithms. Each sees a `ConstraintOracle` and nothing behind it."""

@@ -1,0 +1,109 @@
+"""The bookkeeping that every algorithm needs, kept out of the algorithms."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+
+from lahme_ref.algorithms.result import Decision, Result
+from oracle.graphs.structure import Edge, Structure, edge_order
+from oracle.interface import ConstraintOracle
+from oracle.names import fresh_names, natural_order
+from oracle.questions import Verdict
+from oracle.wrappers import CachingOracle, RecordingOracle
+
+
+class Run:
+    """One run: `oracle` asks nothing twice and keeps the trace, and `decide` grows the graph."""
+
+    def __init__(self, method: str, oracle: ConstraintOracle) -> None:
+        self._method = method
+        self._recorder = RecordingOracle(oracle)
+        self._names = fresh_names(self._recorder.variables)
+        self.oracle: ConstraintOracle = CachingOracle(self._recorder)
+        self.decisions: list[Decision] = []
+        self.latents: set[str] = set()
+        self.edges: set[Edge] = set()
+
+    def next_round(self) -> None:
+        """Count the questions and decisions that follow as a new round. The first is round 1."""
+        self._recorder.round += 1
+
+    def step(self, name: str) -> AbstractContextManager[None]:
+        """Label the questions that are asked inside the block."""
+        return self._recorder.step(name)
+
+    def new_latent(self) -> str:
+        """A name that no variable has."""
+        return next(self._names)
+
+    def decide(
+        self,
+        step: str,
+        subjects: Iterable[str],
+        *,
+        evidence: Iterable[Verdict] = (),
+        active: Iterable[str] = (),
+        add_latents: Iterable[str] = (),
+        add_edges: Iterable[Edge] = (),
+        remove_latents: Iterable[str] = (),
+        remove_edges: Iterable[Edge] = (),
+        forced: bool = False,
+    ) -> None:
+        """Record a conclusion and apply it, removals first. A latent takes its edges with it."""
+        gone = natural_order(remove_latents)
+        dangling = [edge for edge in self.edges if set(edge) & set(gone)] if gone else []
+        decision = Decision(
+            round=self._recorder.round,
+            step=step,
+            subjects=tuple(subjects),
+            evidence=tuple(evidence),
+            active=natural_order(active),
+            added_latents=tuple(add_latents),
+            added_edges=edge_order(add_edges),
+            removed_latents=gone,
+            removed_edges=edge_order([*remove_edges, *dangling]),
+            forced=forced,
+        )
+        self.decisions.append(decision)
+        self.latents.difference_update(decision.removed_latents)
+        self.latents.update(decision.added_latents)
+        self.edges.difference_update(decision.removed_edges)
+        self.edges.update(decision.added_edges)
+
+    def structure(self) -> Structure:
+        """The graph so far."""
+        return Structure(self.edges, self.latents, self.oracle.variables)
+
+    def result(
+        self,
+        *,
+        unplaced: Iterable[str] = (),
+        independent: Iterable[str] = (),
+        undecided: Iterable[Edge] = (),
+        dropped: Mapping[str, str] | None = None,
+        warnings: Iterable[str] = (),
+        complete: bool | None = None,
+    ) -> Result:
+        """Close the run. Unless `complete` says otherwise, it is complete if all is placed."""
+        structure, left = self.structure(), natural_order(unplaced)
+        return Result(
+            method=self._method,
+            structure=structure,
+            complete=not left if complete is None else complete,
+            unplaced=left,
+            independent=natural_order(independent),
+            undecided=edge_order(undecided),
+            clusters=observed_clusters(structure),
+            dropped=dict(dropped or {}),
+            warnings=tuple(warnings),
+            decisions=tuple(self.decisions),
+            trace=tuple(self._recorder.trace),
+        )
+
+
+def observed_clusters(structure: Structure) -> tuple[tuple[str, ...], ...]:
+    """The groups of two or more observed variables that have the same latent parents."""
+    groups: dict[frozenset[str], list[str]] = {}
+    for variable in structure.observed:
+        if parents := frozenset(structure.parents(variable)).intersection(structure.latents):
+            groups.setdefault(parents, []).append(variable)
+    return tuple(tuple(group) for group in groups.values() if len(group) > 1)

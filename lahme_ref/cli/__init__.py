@@ -1,0 +1,1 @@
+"""The `lahme` command. It holds no logic: whatever it does, one Python call does too."""

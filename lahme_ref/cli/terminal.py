@@ -1,0 +1,75 @@
+"""What the commands share: common options, JSON output and the progress bar."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from lahme_ref.progress import Progress
+
+GraphArgument = Annotated[str, typer.Argument(metavar="GRAPH", help="A gallery name or a file.")]
+FromOption = Annotated[
+    str | None,
+    typer.Option(
+        "--from", metavar="FORMAT", help="The graph's format, where its extension does not say."
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every random choice.")]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", min=1, help="Processes to use. The answer is the same for any.")
+]
+
+
+def split_names(text: str | None) -> list[str]:
+    """Names separated by commas; one that holds a comma takes double quotes.
+
+    >>> split_names('X1, X2,"a, b"')
+    ['X1', 'X2', 'a, b']
+    """
+    rows = csv.reader((text or "").splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def print_json(content: Mapping[str, Any]) -> None:
+    """Print one JSON object on standard output."""
+    typer.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def warn(message: str) -> None:
+    """Print a warning on standard error, where it cannot spoil piped output."""
+    typer.echo(f"Warning: {message}", err=True)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress]:
+    """A bar on standard error. Where that is no terminal, a long job prints a line now and then."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    hidden = not console.is_terminal
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
+    ) as bar:
+        task = bar.add_task(description, total=None)
+        next_line = 2.0
+
+        def report(done: int, total: int) -> None:
+            nonlocal next_line
+            bar.update(task, completed=done, total=total)
+            elapsed = bar.tasks[task].elapsed or 0.0
+            if hidden and elapsed >= next_line:
+                typer.echo(f"{description}: {done} of {total}", err=True)
+                next_line = elapsed + 10
+
+        yield report
