@@ -1,0 +1,156 @@
+"""The three metrics of the paper's Section 5.1, for one run and, with intervals, for many.
+
+>>> from lahme_ref import gallery
+>>> truth = gallery.load("twin-a")
+>>> score(gallery.load("twin-b"), truth)
+Score(structure_error=1, skeleton_error=0, surplus_latents=0, correct_ordering_rate=0.66...)
+>>> print(summarise([score(truth, truth)] * 9 + [score(gallery.load("twin-b"), truth)]))
+structure error 0.10 [0.02, 0.40], skeleton error 0.00 [0.00, 0.28], ...
+
+A direction that a result leaves undecided counts as not recovered.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from lahme_ref.algorithms.result import Result
+from oracle.errors import InputError
+from oracle.graphs.matching import closest_matching
+from oracle.graphs.structure import Structure
+
+Found = Result | Structure
+
+
+def structure_error(found: Found, truth: Structure) -> int:
+    """0 if every latent, edge and direction is right, else 1. Its mean is the paper's rate."""
+    structure = _structure(found)
+    return int(_decided(found) != structure or not structure.matches(truth))
+
+
+def skeleton_error(found: Found, truth: Structure) -> int:
+    """As `structure_error`, with the directions ignored."""
+    return int(not _structure(found).matches(truth, directions=False))
+
+
+def latent_count_error(found: Found, truth: Structure) -> int:
+    """By how many latents the answer is off, either way."""
+    return abs(len(_structure(found).latents) - len(truth.latents))
+
+
+def correct_ordering_rate(found: Found, truth: Structure) -> float:
+    """The share of the true pairs (latent, latent that descends from it) that `found` has too.
+
+    Latents are paired as in `Structure.difference`. With no such pair to find, the rate is 1.
+    """
+    in_truth = closest_matching(_structure(found), truth)
+    inferred = {(in_truth.get(a), in_truth.get(b)) for a, b in _orderings(_decided(found))}
+    wanted = _orderings(truth)
+    return len(wanted & inferred) / len(wanted) if wanted else 1.0
+
+
+@dataclass(frozen=True)
+class Score:
+    """How one run did. `surplus_latents` is negative where it found too few."""
+
+    structure_error: int
+    skeleton_error: int
+    surplus_latents: int
+    correct_ordering_rate: float
+
+
+def score(found: Found, truth: Structure) -> Score:
+    """All the metrics of one run."""
+    return Score(
+        structure_error(found, truth),
+        skeleton_error(found, truth),
+        len(_structure(found).latents) - len(truth.latents),
+        correct_ordering_rate(found, truth),
+    )
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
+
+
+def share_estimate(count: int, total: int) -> Estimate:
+    """A share with Wilson's interval, which keeps a width at 0 and at 1."""
+    interval = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return Estimate(count / total, float(interval.low), float(interval.high))
+
+
+def mean_estimate(values: Sequence[float], seed: int = 0) -> Estimate:
+    """A mean with its percentile bootstrap interval, which has no width if all values agree."""
+    random = np.random.default_rng(seed)
+    means = [random.choice(values, len(values)).mean() for _ in range(2000)]
+    low, high = np.quantile(means, [0.025, 0.975])
+    return Estimate(float(np.mean(values)), float(low), float(high))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The metrics over many draws.
+
+    The paper words its error in latents as the distance of the *mean* count from the truth, which
+    is `abs(surplus_latents.value)`. There one too many cancels one too few; in
+    `latent_count_error`, the mean distance, it does not, so that figure is never the smaller.
+    """
+
+    draws: int
+    structure_error: Estimate
+    skeleton_error: Estimate
+    latent_count_error: Estimate
+    surplus_latents: Estimate
+    correct_ordering_rate: Estimate
+
+    def __str__(self) -> str:
+        return (
+            f"structure error {self.structure_error}, skeleton error {self.skeleton_error}, "
+            f"error in latents {self.latent_count_error}, "
+            f"correct ordering {self.correct_ordering_rate} ({self.draws} draws)"
+        )
+
+
+def summarise(scores: Sequence[Score]) -> Summary:
+    """Average the scores of independent draws."""
+    if not scores:
+        raise InputError("There are no scores to summarise.")
+    return Summary(
+        len(scores),
+        share_estimate(sum(one.structure_error for one in scores), len(scores)),
+        share_estimate(sum(one.skeleton_error for one in scores), len(scores)),
+        mean_estimate([abs(one.surplus_latents) for one in scores]),
+        mean_estimate([one.surplus_latents for one in scores]),
+        mean_estimate([one.correct_ordering_rate for one in scores]),
+    )
+
+
+def _structure(found: Found) -> Structure:
+    return found.structure if isinstance(found, Result) else found
+
+
+def _decided(found: Found) -> Structure:
+    """The structure without the edges whose direction means nothing."""
+    if not isinstance(found, Result):
+        return found
+    whole, undecided = found.structure, {frozenset(edge) for edge in found.undecided}
+    arrows = [edge for edge in whole.edges if frozenset(edge) not in undecided]
+    return Structure(arrows, whole.latents, whole.observed)
+
+
+def _orderings(structure: Structure) -> set[tuple[str, str]]:
+    return {
+        (earlier, later)
+        for earlier in structure.latents
+        for later in structure.descendants(earlier).intersection(structure.latents) - {earlier}
+    }
