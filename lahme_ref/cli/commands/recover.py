@@ -1,0 +1,55 @@
+"""`lahme recover`: run a method on the exact oracle of a known graph."""
+
+from typing import Annotated
+
+import typer
+
+from lahme_ref.cli.presenting import (
+    ExplainOption,
+    GaussianOption,
+    HtmlOption,
+    OutputOption,
+    Presentation,
+    TraceOption,
+)
+from lahme_ref.cli.terminal import FromOption, GraphArgument, JsonOption, split_names
+
+
+def recover(
+    graph: GraphArgument,
+    method: Annotated[
+        str, typer.Option(metavar="M", help="peel, lahme, fofc, ftfc, or a baseline.")
+    ] = "peel",
+    gaussian: GaussianOption = None,
+    tests: Annotated[
+        str | None, typer.Option(metavar="KIND", help="The questions that peel asks: gin or rank.")
+    ] = None,
+    observed_parents: Annotated[
+        bool,
+        typer.Option("--observed-parents", help="Let peel take observed variables as parents."),
+    ] = False,
+    explain: ExplainOption = False,
+    trace: TraceOption = False,
+    output: OutputOption = None,
+    html: HtmlOption = None,
+    source_format: FromOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a method on a graph's exact oracle, and compare.
+
+    The method sees only the answers about the observed variables. The exit status is 1 if what
+    it returns differs from the graph.
+    """
+    from lahme_ref import recovery
+    from lahme_ref.cli.graphs import read_graph
+
+    presentation = Presentation(output, explain, html, trace, as_json, sources=(graph,))
+    options = {
+        "gaussian": split_names(gaussian),
+        "tests": tests,
+        "observed_parents": observed_parents,
+    }
+    given = {name: value for name, value in options.items() if value}
+    outcome = recovery.recover(read_graph(graph, source_format), method, **given)
+    presentation.show_recovery(outcome)
+    raise typer.Exit(0 if outcome.matches else 1)

@@ -1,0 +1,136 @@
+"""What a run found and, where the truth is known, how that differs from it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from lahme_ref.algorithms.result import Decision, Result
+from lahme_ref.reports.hierarchy import connected_text
+from lahme_ref.reports.wording import (
+    both_ways,
+    counted,
+    edge_lines,
+    listed,
+    paragraphs,
+    quoted,
+    section,
+)
+from oracle.graphs.structure import Edge
+
+if TYPE_CHECKING:
+    from lahme_ref.recovery import Recovery
+
+
+def result_text(result: Result) -> str:
+    """The hierarchy, followed by all that a reader must know before trusting it."""
+    return paragraphs(
+        headline(result), connected_text(result.structure, result.undecided), caveats(result)
+    )
+
+
+def headline(result: Result) -> str:
+    """One sentence: the method, what it found, and whether it finished."""
+    structure = result.structure
+    found = (
+        f"{counted(len(structure.latents), 'latent')} and {counted(len(structure.edges), 'edge')} "
+        f"over {counted(len(structure.observed), 'observed variable')}"
+    )
+    cost = f", in {counted(len(result.trace), 'question')}" if result.trace else ""
+    return f"{result.method} {'found' if result.complete else 'stopped short with'} {found}{cost}."
+
+
+def caveats(result: Result) -> str:
+    """The variables outside the hierarchy, the steps against their test, and the warnings."""
+    structure = result.structure
+    explained = {*result.unplaced, *result.independent, *result.dropped}
+    groups = {
+        "Could not be placed (parents unknown)": result.unplaced,
+        "Independent of the rest": result.independent,
+        "No edge": [
+            v for v in structure.observed if not (v in explained or structure.neighbours(v))
+        ],
+    }
+    open_edges = both_ways(result.undecided)
+    return paragraphs(
+        "\n".join(f"{title}: {listed(names)}" for title, names in groups.items() if names),
+        section("Dropped", (f"{quoted(name)}: {why}" for name, why in result.dropped.items())),
+        section(
+            "Forced steps (taken although their test rejected them)",
+            (_forced_line(taken, open_edges) for taken in result.decisions if taken.forced),
+        ),
+        "\n".join(f"Warning: {warning}" for warning in result.warnings),
+    )
+
+
+def _forced_line(decision: Decision, open_edges: frozenset[Edge]) -> str:
+    change = "; ".join(edge_lines(decision.added_edges, open_edges)) or listed(decision.subjects)
+    p_values = [verdict.p_value for verdict in decision.evidence if not verdict.certain]
+    # The first verdict is the test of the step itself; the others rule out its rivals.
+    return f"{decision.step}: {change}" + (f" (p = {p_values[0]:.2g})" if p_values else "")
+
+
+def result_json(result: Result, *, trace: bool = False) -> dict[str, Any]:
+    """The structure object, which reads back as a graph, with the result's further keys.
+
+    `evidence` gives for each latent and edge the positions in `decisions` of those that made it.
+    """
+    from lahme_ref.formats import to_json
+
+    structure = result.structure
+    behind: dict[str | Edge, list[int]] = defaultdict(list)
+    for position, decision in enumerate(result.decisions):
+        for item in (*decision.added_latents, *both_ways(decision.added_edges)):
+            behind[item].append(position)
+    content = to_json(structure, result.undecided) | {
+        "undecided": [list(edge) for edge in result.undecided],
+        "method": result.method,
+        "complete": result.complete,
+        "unplaced": list(result.unplaced),
+        "independent": list(result.independent),
+        "clusters": [list(cluster) for cluster in result.clusters],
+        "dropped": dict(result.dropped),
+        "warnings": list(result.warnings),
+        "questions": len(result.trace),
+        "evidence": {
+            "latents": [{"latent": name, "decisions": behind[name]} for name in structure.latents],
+            "edges": [{"edge": list(edge), "decisions": behind[edge]} for edge in structure.edges],
+        },
+        "decisions": [decision.to_json() for decision in result.decisions],
+    }
+    return content | ({"trace": [entry.to_json() for entry in result.trace]} if trace else {})
+
+
+def trace_text(result: Result) -> str:
+    """Every question of the run, with its answer and the step that asked."""
+    return section("Questions", (f"round {entry.round}, {entry}" for entry in result.trace))
+
+
+def recovery_text(recovery: Recovery) -> str:
+    """The result, and its comparison with the truth."""
+    return paragraphs(result_text(recovery.result), comparison_text(recovery))
+
+
+def comparison_text(recovery: Recovery) -> str:
+    """Whether the result matches the truth and, if not, where it differs."""
+    if recovery.matches:
+        return "Recovered exactly: this matches the truth, up to the latents' names."
+    if not recovery.difference:
+        return "Not recovered: the edges are those of the truth, but the run is not complete."
+    pairs = recovery.difference.renaming.items()
+    renamed = ", ".join(f"{quoted(here)} is {quoted(true)}" for here, true in pairs if here != true)
+    return paragraphs(
+        section(
+            "Not recovered. The difference from the truth", str(recovery.difference).split("\n")
+        ),
+        renamed and f"The difference uses the truth's names, in which the run's {renamed}.",
+    )
+
+
+def recovery_json(recovery: Recovery, *, trace: bool = False) -> dict[str, Any]:
+    """`result_json` with `matches`, `difference`, and the latents' names in the difference."""
+    return result_json(recovery.result, trace=trace) | {
+        "matches": recovery.matches,
+        "difference": recovery.difference.to_json(),
+        "renaming": dict(recovery.difference.renaming),
+    }

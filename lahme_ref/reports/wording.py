@@ -1,0 +1,60 @@
+"""Small turns of phrase that the reports, the explanations and the pictures share."""
+
+import json
+from collections.abc import Collection, Iterable
+
+from oracle.graphs.structure import Edge
+
+
+def quoted(name: str) -> str:
+    """A name, in quotes where it could be taken for punctuation or holds a control character.
+
+    >>> print(quoted("Q 1"), quoted("age (years)"))
+    Q 1 "age (years)"
+    """
+    if name.isprintable() and name == name.strip() and not set(name) & set(',()"'):
+        return name
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names separated by commas."""
+    return ", ".join(map(quoted, names))
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "trek"), counted(1200, "question")
+    ('1 trek', '1,200 questions')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def both_ways(edges: Iterable[Edge]) -> frozenset[Edge]:
+    """Each edge in both directions."""
+    return frozenset(edge for a, b in edges for edge in [(a, b), (b, a)])
+
+
+def edge_lines(edges: Iterable[Edge], undirected: Collection[Edge] = ()) -> list[str]:
+    """Edges gathered by their first end; those in `undirected` get no arrowhead.
+
+    >>> edge_lines([("F", "a"), ("F", "b"), ("F", "G")], undirected=[("F", "G")])
+    ['F -> a, b', 'F -- G']
+    """
+    groups: dict[str, list[str]] = {}
+    for edge in edges:
+        link = "--" if edge in undirected else "->"
+        groups.setdefault(f"{quoted(edge[0])} {link}", []).append(edge[1])
+    return [f"{start} {listed(ends)}" for start, ends in groups.items()]
+
+
+def section(title: str, lines: Iterable[str]) -> str:
+    """A title over indented lines, or nothing if there are no lines."""
+    body = "\n".join(f"  {line}" for line in lines)
+    return f"{title}:\n{body}" if body else ""
+
+
+def paragraphs(*parts: str) -> str:
+    """The parts that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, parts))
