@@ -1,0 +1,34 @@
+"""Hypothesis strategies that build structures inside a class, and questions about them.
+
+They reject nothing, so they shrink to small graphs. The smallest that is sealed and not nested:
+
+>>> from hypothesis import find
+>>> from lahme_ref.theory.classes import is_nested
+>>> len(find(sealed(), lambda graph: not is_nested(graph)).latents)
+2
+"""
+
+from lahme_ref.strategies.construction import random_sealed
+from lahme_ref.strategies.questions import gin_queries, queries, rank_queries, with_query
+from lahme_ref.strategies.structures import (
+    latent_dags,
+    measurement_models,
+    minimal,
+    nested,
+    sealed,
+    trees,
+)
+
+__all__ = [
+    "gin_queries",
+    "latent_dags",
+    "measurement_models",
+    "minimal",
+    "nested",
+    "queries",
+    "random_sealed",
+    "rank_queries",
+    "sealed",
+    "trees",
+    "with_query",
+]

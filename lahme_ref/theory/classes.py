@@ -1,0 +1,204 @@
+"""Three classes of structure, each inside the next: nested, sealed and minimal.
+
+A child is *pure* if it has one parent. A pure child is *sealed* if nothing enters the graph below
+it except through it. In all three classes observed variables have no children, and every latent
+has at least three neighbours.
+
+- **minimal** is the paper's Condition 1: every latent has two pure children.
+- **sealed**: every latent has two sealed children. `peel` recovers these.
+- **nested**: one root, and a tree of clusters below it whose only further edges join latents of
+  one cluster. Every latent has two children that no such edge touches. `lahme` recovers these.
+
+>>> from lahme_ref import gallery
+>>> [classify(gallery.load(name)).name for name in ("figure-1", "diamond", "twin-a", "figure-2b")]
+['nested', 'sealed', 'minimal', 'none']
+>>> print(classify(gallery.load("unsealed")).violations["sealed"][0])
+L1 needs two sealed children and has 1 (X2): X1 also has the parent L2; L2 is not sealed, as
+L1 -> X1 enters below it
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from oracle.graphs.structure import CausalGraph, Structure, as_structure
+from oracle.names import natural_order
+
+CLASSES = ("nested", "sealed", "minimal")
+"""From the narrowest to the widest."""
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A clause of a definition that fails at one node. `reason` is a whole sentence."""
+
+    clause: str
+    node: str
+    reason: str
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class Classification:
+    """For each class, every clause of its definition that the structure breaks."""
+
+    violations: Mapping[str, tuple[Violation, ...]]
+
+    @property
+    def name(self) -> str:
+        """The narrowest class that holds the structure, or "none"."""
+        return next((name for name in CLASSES if not self.violations[name]), "none")
+
+    def __str__(self) -> str:
+        lines = [f"class: {self.name}"]
+        shown: set[Violation] = set()
+        for name in reversed(CLASSES):
+            broken = self.violations[name]
+            new = [violation for violation in broken if violation not in shown]
+            inherited = " (see also above)" if len(new) < len(broken) else ""
+            lines.append(f"{name}: {'no' if broken else 'yes'}{inherited}")
+            lines.extend(f"  {violation}" for violation in new)
+            shown.update(new)
+        return "\n".join(lines)
+
+    def to_json(self) -> dict[str, Any]:
+        """The narrowest class, membership of each, and the violations of each."""
+        return {
+            "class": self.name,
+            **{name: not self.violations[name] for name in CLASSES},
+            "violations": {name: list(map(asdict, self.violations[name])) for name in CLASSES},
+        }
+
+
+def classify(graph: CausalGraph, *, observed_parents: bool = False) -> Classification:
+    """Check every clause of every class.
+
+    `observed_parents` lets observed variables have children in a sealed or minimal structure.
+    """
+    structure = as_structure(graph)
+    return Classification(
+        {
+            "nested": tuple(_not_nested(structure)),
+            "sealed": tuple(_not_sealed(structure, observed_parents)),
+            "minimal": tuple(_not_minimal(structure, observed_parents)),
+        }
+    )
+
+
+def is_minimal(graph: CausalGraph, *, observed_parents: bool = False) -> bool:
+    """Whether the graph meets Condition 1."""
+    return not any(_not_minimal(as_structure(graph), observed_parents))
+
+
+def is_sealed(graph: CausalGraph, *, observed_parents: bool = False) -> bool:
+    """Whether every latent has three neighbours, two of them sealed children."""
+    return not any(_not_sealed(as_structure(graph), observed_parents))
+
+
+def is_nested(graph: CausalGraph) -> bool:
+    """Whether the graph is a tree of clusters, as the paper's proof assumes."""
+    return not any(_not_nested(as_structure(graph)))
+
+
+def pure_children(graph: Structure, node: str) -> tuple[str, ...]:
+    """The children that have no other parent."""
+    return tuple(child for child in graph.children(node) if not _why_impure(graph, node, child))
+
+
+def sealed_children(graph: Structure, node: str) -> tuple[str, ...]:
+    """The pure children below which no edge enters from outside."""
+    return tuple(child for child in graph.children(node) if not _why_unsealed(graph, node, child))
+
+
+def cluster_parents(graph: Structure) -> dict[str, str]:
+    """For each node that has one, the parent that is the cluster parent of its other parents."""
+    found: dict[str, str] = {}
+    for node in graph.causal_order:
+        parents = graph.parents(node)
+        for parent in parents:
+            if all(found.get(other) == parent for other in parents if other != parent):
+                found[node] = parent
+    return found
+
+
+def _not_minimal(graph: Structure, observed_parents: bool) -> Iterator[Violation]:
+    yield from _common_clauses(graph, observed_parents)
+    yield from _two_children(graph, "pure", partial(_why_impure, graph))
+
+
+def _not_sealed(graph: Structure, observed_parents: bool) -> Iterator[Violation]:
+    yield from _common_clauses(graph, observed_parents)
+    yield from _two_children(graph, "sealed", partial(_why_unsealed, graph))
+
+
+def _not_nested(graph: Structure) -> Iterator[Violation]:
+    yield from _common_clauses(graph, observed_parents=False)
+    for root in graph.roots[1:]:
+        yield Violation("one-root", root, f"{root} is a further root, beside {graph.roots[0]}")
+    clustered, observed = cluster_parents(graph), set(graph.observed)
+    for node in graph.nodes:
+        parents = graph.parents(node)
+        if node in observed and len(parents) != 1:
+            reason = f"{node} is observed, so it needs one parent, and has {_counted(parents)}"
+            yield Violation("one-parent", node, reason)
+        elif parents and node not in clustered:
+            reason = (
+                f"{node} has no cluster parent: none of {', '.join(parents)} "
+                "is the cluster parent of the others"
+            )
+            yield Violation("cluster-parent", node, reason)
+    yield from _two_children(graph, "unlinked pure", partial(_why_linked, graph))
+
+
+def _common_clauses(graph: Structure, observed_parents: bool) -> Iterator[Violation]:
+    for node in () if observed_parents else graph.observed:
+        if children := graph.children(node):
+            reason = f"{node} is observed, so it may have no children, and has {_counted(children)}"
+            yield Violation("observed-leaves", node, reason)
+    for latent in graph.latents:
+        if len(neighbours := graph.neighbours(latent)) < 3:
+            reason = f"{latent} needs three neighbours and has {_counted(neighbours)}"
+            yield Violation("three-neighbours", latent, reason)
+
+
+def _two_children(
+    graph: Structure, kind: str, why_not: Callable[[str, str], str]
+) -> Iterator[Violation]:
+    for latent in graph.latents:
+        flaws = {child: why_not(latent, child) for child in graph.children(latent)}
+        if len(good := tuple(child for child, flaw in flaws.items() if not flaw)) < 2:
+            summary = f"{latent} needs two {kind} children and has {_counted(good)}"
+            details = "; ".join(sorted(filter(None, flaws.values()), key=len))
+            clause = f"two-{kind.replace(' ', '-')}-children"
+            yield Violation(clause, latent, f"{summary}: {details}" if details else summary)
+
+
+def _why_impure(graph: Structure, parent: str, child: str) -> str:
+    others = (other for other in graph.parents(child) if other != parent)
+    return next((f"{child} also has the parent {other}" for other in others), "")
+
+
+def _why_unsealed(graph: Structure, parent: str, child: str) -> str:
+    if impure := _why_impure(graph, parent, child):
+        return impure
+    below = graph.descendants(child)
+    entries = natural_order(
+        f"{cause} -> {node}"
+        for node in below - {child}
+        for cause in graph.parents(node)
+        if cause not in below
+    )
+    return f"{child} is not sealed, as {entries[0]} enters below it" if entries else ""
+
+
+def _why_linked(graph: Structure, parent: str, child: str) -> str:
+    siblings = (node for node in graph.children(child) if parent in graph.parents(node))
+    linked = next((f"{child} causes its sibling {sibling}" for sibling in siblings), "")
+    return _why_impure(graph, parent, child) or linked
+
+
+def _counted(names: tuple[str, ...]) -> str:
+    return f"{len(names)} ({', '.join(names)})" if names else "none"
