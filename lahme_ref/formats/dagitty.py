@@ -1,0 +1,108 @@
+"""dagitty's text, which is this project's own format too.
+
+>>> print(write(read('F [latent]; F -> {a "b 1"} [beta=.6]')))
+dag {
+F [latent]
+F -> a [beta=0.6]
+F -> "b 1" [beta=0.6]
+}
+"""
+
+import re
+from typing import Any
+
+from lark import Tree
+
+from lahme_ref.formats.draft import Draft
+from lahme_ref.formats.model import Model
+from lahme_ref.formats.syntax import on_line, quoted, syntax_tree, unquoted
+from oracle.errors import InputError, suggestion
+
+_GRAMMAR = r"""
+start: HEADER? _statements
+_statements: (setting | chain | ";" | ",")*
+setting: _name "=" _value
+chain: _end (LINK _end)* attributes
+_end: _name | group
+group: "{" _statements "}"
+attributes: ("[" (attribute | "," | ";")* "]")?
+attribute: _name ("=" _value)?
+_name: WORD | STRING
+_value: _name | NUMBER
+
+HEADER.2: /(strict\s+)?(dag|pdag|mag|pag|digraph|graph)(\s+[\w.]+)?(?=\s*\{)/i
+LINK: /<->|<-@|@->|@-@|@--|--@|->|<-|--/
+WORD: /[\w.]+/
+NUMBER.2: /[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?(?![\w.])/i
+STRING: /"(\\.|[^"\\])*"/s
+%ignore /\s+/
+%ignore /(#|\/\/)[^\n]*/
+"""
+
+_LATENT = ("latent", "l", "u", "unobserved")
+_WITHOUT_MEANING = ("exposure", "e", "outcome", "o", "adjusted", "a", "source", "target")
+_KEYWORDS = ("dag", "pdag", "mag", "pag", "digraph", "graph", "strict")
+
+
+def read(text: str) -> Model:
+    """Read dagitty text, with or without its `dag { }`."""
+    draft = Draft()
+    _read_statements(syntax_tree(_GRAMMAR, text), draft)
+    return draft.finish()
+
+
+def write(model: Model) -> str:
+    """A `dag`, or a `pdag` if some edge is undecided."""
+    graph = model.graph
+    lines = [f"{_name(latent)} [latent]" for latent in graph.latents]
+    lines += [_name(node) for node in graph.observed if not graph.neighbours(node)]
+    for cause, effect in model.arrows:
+        beta = model.coefficients.get((cause, effect))
+        weight = "" if beta is None else f" [beta={_name(repr(float(beta)))}]"
+        lines.append(f"{_name(cause)} -> {_name(effect)}{weight}")
+    lines += [f"{_name(a)} -- {_name(b)}" for a, b in model.undecided]
+    return "\n".join(["pdag {" if model.undecided else "dag {", *lines, "}\n"])
+
+
+def _read_statements(block: Tree[Any], draft: Draft) -> list[str]:
+    """Add the statements of a block to the draft, and return the nodes that they name."""
+    chains = (child for child in block.children if getattr(child, "data", None) == "chain")
+    return list(dict.fromkeys(node for chain in chains for node in _read_chain(chain, draft)))
+
+
+def _read_chain(chain: Any, draft: Draft) -> list[str]:
+    *parts, attribute_list = chain.children
+    ends = [
+        _read_statements(end, draft) if isinstance(end, Tree) else [unquoted(end)]
+        for end in parts[::2]
+    ]
+    attributes = {
+        unquoted(key).lower(): unquoted(value[0]) if value else None
+        for key, *value in (attribute.children for attribute in attribute_list.children)
+    }
+    with on_line(chain.meta.line):
+        if len(ends) == 1:
+            draft.add(ends[0], latent=_is_latent(attributes))
+        elif _is_latent(attributes):
+            raise InputError("[latent] follows an edge here. Give the node a statement of its own.")
+        for left, link, right in zip(ends, parts[1::2], ends[1:], strict=False):
+            if "@" in link:
+                raise InputError(f"The edge mark {link} belongs to a PAG, which is no one graph.")
+            draft.join(left, str(link), right, attributes.get("beta"))
+    return [node for end in ends for node in end]
+
+
+def _is_latent(attributes: dict[str, str | None]) -> bool:
+    # A mistyped flag would silently turn a latent into an observed variable.
+    for key, value in attributes.items():
+        if key in ("selected", "s"):
+            raise InputError("A selected node conditions the sample, which no model here does.")
+        if value is None and key not in _LATENT + _WITHOUT_MEANING:
+            raise InputError(f"There is no attribute {key!r}.{suggestion(key, _LATENT)}")
+    flags = (attributes[key] or "" for key in _LATENT if key in attributes)
+    return any(flag.lower() not in ("0", "false") for flag in flags)
+
+
+def _name(name: str) -> str:
+    bare = re.fullmatch(r"[0-9a-zA-Z_.]+", name) and name.lower() not in _KEYWORDS
+    return name if bare else quoted(name)

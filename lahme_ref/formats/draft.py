@@ -1,0 +1,98 @@
+"""`Draft`: a model while it is being read, and the rules that all readers share.
+
+>>> draft = Draft()
+>>> draft.join(["a"], "<->", ["b"])
+>>> draft.finish().graph.edges
+(('U1', 'a'), ('U1', 'b'))
+"""
+
+import math
+from collections.abc import Collection, Iterable
+from itertools import product
+
+from lahme_ref.formats.model import Model, listing
+from lahme_ref.formats.orientation import graph_of, orient
+from oracle.errors import InputError
+from oracle.graphs.structure import Edge, edge_order
+from oracle.names import fresh_names, natural_order
+
+MOST_NODES = 10_000
+MOST_EDGES = 100_000
+
+
+class Draft:
+    """Readers add nodes and edges in any order, and then call `finish`."""
+
+    def __init__(self) -> None:
+        self.nodes: set[str] = set()
+        self.latents: set[str] = set()
+        self.notes: list[str] = []
+        self._edges: dict[str, set[Edge]] = {"->": set(), "--": set(), "<->": set()}
+        self._coefficients: dict[Edge, float] = {}
+        self._stated = 0
+
+    def add(self, names: Iterable[str], *, latent: bool = False) -> None:
+        """Declare nodes. One that is once declared latent stays so."""
+        for name in names:
+            self.nodes.add(name)
+            if latent:
+                self.latents.add(name)
+            if len(self.nodes) > MOST_NODES:
+                raise InputError(f"The graph has more than the limit of {MOST_NODES:,} nodes.")
+
+    def join(
+        self,
+        left: Collection[str],
+        link: str,
+        right: Collection[str],
+        coefficient: str | float | None = None,
+    ) -> None:
+        """Join each on the left to each on the right by ->, <-, -- or <-> (a common cause)."""
+        if link == "<-":
+            left, link, right = right, "->", left
+        self._stated += len(left) * len(right)
+        if self._stated > MOST_EDGES:
+            raise InputError(f"The graph has more than the limit of {MOST_EDGES:,} edges.")
+        self.add([*left, *right])
+        for a, b in product(left, right):
+            if a == b:
+                raise InputError(f"The graph has a cycle, {a} {link} {a}: no node causes itself.")
+            first, second = (a, b) if link == "->" else natural_order((a, b))
+            self._edges[link].add((first, second))
+            if coefficient is not None:
+                self._weigh(a, link, b, coefficient)
+
+    def finish(self) -> Model:
+        """The model, with a latent for each common cause and a direction for each edge."""
+        if not self.nodes:
+            raise InputError("The graph has no nodes.")
+        self._name_common_causes()
+        arrows, lines = self._edges["->"], self._edges["--"]
+        for a, b in edge_order(lines):
+            if (a, b) in arrows or (b, a) in arrows:
+                raise InputError(f"The edge between {a!r} and {b!r} is both directed and not.")
+        undecided = orient(lines, arrows, self.latents)
+        graph = graph_of([*arrows, *undecided], self.latents, self.nodes - self.latents)
+        return Model(graph, undecided, self._coefficients, tuple(self.notes))
+
+    def _weigh(self, a: str, link: str, b: str, coefficient: str | float) -> None:
+        try:
+            value = float(coefficient)
+        except (ValueError, OverflowError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"The coefficient of {a} {link} {b} is not a number: {coefficient!r}.")
+        if link != "->":
+            self.notes.append(f"The value on {a} {link} {b} is ignored: only arrows carry one.")
+        elif self._coefficients.setdefault((a, b), value) != value:
+            raise InputError(f"The edge {a} -> {b} is given two different coefficients.")
+
+    def _name_common_causes(self) -> None:
+        pairs = edge_order(self._edges["<->"])
+        causes = dict(zip(pairs, fresh_names(self.nodes, "U"), strict=False))
+        for pair, cause in causes.items():
+            self.add([cause], latent=True)
+            self.join([cause], "->", pair)
+        if causes:
+            named = listing(f"{cause} of {a} and {b}" for (a, b), cause in causes.items())
+            self.notes.append(f"Each covariance is read as a latent common cause: {named}.")

@@ -1,0 +1,103 @@
+"""The JSON that the commands print. Keys that describe a run, not a graph, are passed over.
+
+>>> from_json({"latents": ["F"], "edges": [["F", "a"], ["F", "b"]]}).graph.observed
+('a', 'b')
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from lahme_ref.formats.draft import Draft
+from lahme_ref.formats.model import Model
+from lahme_ref.formats.orientation import graph_of
+from oracle.errors import InputError
+from oracle.graphs.structure import CausalGraph, Edge, edge_order
+
+VERSION = 1
+
+
+def to_json(graph: CausalGraph, undecided: Iterable[Edge] = ()) -> dict[str, Any]:
+    """The graph as plain data. The key `undecided` is there only if some edge is."""
+    content = {
+        "format": VERSION,
+        "latents": list(graph.latents),
+        "observed": list(graph.observed),
+        "edges": [list(edge) for edge in graph.edges],
+    }
+    open_edges = [list(edge) for edge in edge_order(undecided)]
+    return content | {"undecided": open_edges} if open_edges else content
+
+
+def from_json(content: Any) -> Model:
+    """The model in an object that `to_json` or a command made."""
+    if not isinstance(content, Mapping) or not {"latents", "edges"} <= content.keys():
+        raise InputError('A graph in JSON is an object with the keys "latents" and "edges".')
+    if content.get("format", VERSION) != VERSION:
+        raise InputError(f"The JSON has format {content['format']!r}; only {VERSION} is known.")
+    latents, observed = _names(content, "latents"), _names(content, "observed")
+    edges, lines = _edges(content, "edges"), _edges(content, "undecided")
+    weights = {(a, b): value for a, b, value in _rows(content, "coefficients", str, str, _NUMBER)}
+    stated = {*edges}
+    for cause, effect in edge_order(weights.keys() - stated):
+        raise InputError(f'{cause} -> {effect} has a coefficient but is not among the "edges".')
+
+    draft, open_edges = Draft(), {*lines, *((b, a) for a, b in lines)}
+    draft.add(latents, latent=True)
+    draft.add(observed)
+    for a, b in (*edges, *lines):
+        draft.join([a], "--" if (a, b) in open_edges else "->", [b], weights.get((a, b)))
+    model = draft.finish()
+    if "observed" in content:
+        for name in sorted(draft.nodes.difference(latents, observed)):
+            raise InputError(f'{name!r} has an edge but is in neither "latents" nor "observed".')
+    # The file's own arbitrary directions are kept, so that reading undoes writing exactly.
+    as_stated = graph_of(edges, latents, [*observed, *model.graph.observed])
+    undecided = edge_order(stated & open_edges)
+    if type(as_stated) is type(model.graph) and len(undecided) == len(model.undecided):
+        return Model(as_stated, undecided, model.coefficients, model.notes)
+    return model
+
+
+def read(text: str) -> Model:
+    """Read JSON text."""
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"Syntax error on line {error.lineno}: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise InputError("The JSON nests too deeply, or holds too long a number.") from None
+    return from_json(content)
+
+
+def write(model: Model) -> str:
+    """One key to a line."""
+    content = to_json(model.graph, model.undecided)
+    if weighted := edge_order(model.coefficients):
+        content["coefficients"] = [[*edge, model.coefficients[edge]] for edge in weighted]
+    lines = (f'  "{key}": {json.dumps(value)}' for key, value in content.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+_NUMBER = (int, float)
+
+
+def _names(content: Mapping[str, Any], key: str) -> list[str]:
+    names = content.get(key, [])
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(f'"{key}" should be a list of names in quotes.')
+    return list(names)
+
+
+def _edges(content: Mapping[str, Any], key: str) -> list[Edge]:
+    return [(a, b) for a, b in _rows(content, key, str, str)]
+
+
+def _rows(content: Mapping[str, Any], key: str, *kinds: type | tuple[type, ...]) -> list[Any]:
+    rows = content.get(key, [])
+    for row in rows if isinstance(rows, list | tuple) else [None]:
+        fits = isinstance(row, list | tuple) and len(row) == len(kinds)
+        if not fits or not all(map(isinstance, row, kinds)):  # type: ignore[arg-type]
+            example = json.dumps([["L1", "X1", 0.5][: len(kinds)]])
+            raise InputError(f'"{key}" should be a list like {example}.')
+    return list(rows)

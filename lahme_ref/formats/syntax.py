@@ -1,0 +1,74 @@
+"""What the text formats share: running a grammar, naming the line of an error, and quoting."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from oracle.errors import InputError
+
+MOST_NESTING = 50
+
+_DEPTH_CHANGE = {"{": 1, "(": 1, "}": -1, ")": -1}
+
+
+def syntax_tree(grammar: str, text: str) -> Tree[Any]:
+    """Parse `text`, or say on which line and at what it goes wrong."""
+    parser, depth, token = _parser(grammar).parse_interactive(text), 0, None
+    try:
+        for token in parser.iter_parse():
+            depth += _DEPTH_CHANGE.get(token, 0)
+            if depth > MOST_NESTING:
+                raise InputError(
+                    f"Brackets on line {token.line} nest deeper than the limit of {MOST_NESTING}."
+                )
+        tree: Tree[Any] = parser.feed_eof(token)
+    except UnexpectedCharacters as error:
+        found = "a quote that is never closed" if error.char == '"' else repr(error.char)
+        raise _syntax_error(error.line, f"column {error.column} has {found}") from None
+    except UnexpectedToken as error:
+        raise _syntax_error(error.line, _unexpected(error.token, depth)) from None
+    return tree
+
+
+@contextmanager
+def on_line(line: int | None) -> Iterator[None]:
+    """Add the line to any `InputError` that is raised inside the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"On line {line}: {error}") from None
+
+
+def quoted(text: str) -> str:
+    r"""Text as a string of dagitty or DOT.
+
+    >>> print(quoted('say "no"'))
+    "say \"no\""
+    """
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def unquoted(word: str) -> str:
+    """The text of a bare word, or of a string that `quoted` made."""
+    if not word.startswith('"'):
+        return str(word)
+    return re.sub(r'\\(["\\])|\\\r?\n', r"\1", word[1:-1])
+
+
+@cache
+def _parser(grammar: str) -> Lark:
+    return Lark(grammar, parser="lalr", propagate_positions=True)
+
+
+def _unexpected(token: Token, depth: int) -> str:
+    if token.type == "$END":
+        return "a bracket is never closed" if depth > 0 else "the text ends too soon"
+    return f"{token[:40]!r} does not belong at column {token.column}"
+
+
+def _syntax_error(line: int, reason: str) -> InputError:
+    return InputError(f"Syntax error on line {line}: {reason}.")
