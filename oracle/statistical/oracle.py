@@ -1,0 +1,178 @@
+"""`StatisticalOracle`: a constraint holds unless a test on the data rejects it.
+
+>>> import numpy as np
+>>> factor, *noise = np.random.default_rng(0).exponential(size=(5, 2000))
+>>> data = np.transpose([factor + own for own in noise])
+>>> oracle = StatisticalOracle(data, names=["a", "b", "c", "d"])
+>>> bool(oracle.gin(z=["c", "d"], y=["a", "b"])), oracle.rank(["a", "b"], ["c", "d"])
+(True, 1)
+>>> bool(oracle.gin(z=["a"], y=["a", "b"]))  # a does not cause b
+False
+>>> oracle.pool(["a", "b"])
+'[a+b]'
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from oracle.errors import InputError, UnanswerableError, suggestion
+from oracle.interface import ConstraintOracle
+from oracle.names import natural_order
+from oracle.questions import GinQuestion, Names, Question, RankQuestion, Verdict
+from oracle.statistical.gin import NARROW, WideInstruments, gin_test, narrow_instruments
+from oracle.statistical.hsic import hsic_gin_test
+from oracle.statistical.moments import Array, Outcome, whitener
+from oracle.statistical.rank import RankTest
+from oracle.statistical.sample import Sample, check_columns, check_covariance
+
+GinTest = Literal["calibrated", "hsic"]
+
+
+class StatisticalOracle(ConstraintOracle):
+    """Answers from a DataFrame, or from an array whose columns are `names` (X1, X2, ... if none).
+
+    `test` chooses the GIN test; only "hsic" is random, and uses `seed`. `n` is the number of rows
+    and `correlation` the correlation matrix, in the order of `variables`.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        alpha: float = 0.001,
+        *,
+        test: GinTest = "calibrated",
+        names: Sequence[str] | None = None,
+        seed: int = 0,
+    ) -> None:
+        if not 0 < alpha < 1:
+            raise InputError(f"alpha lies strictly between 0 and 1; {alpha!r} does not.")
+        if test not in ("calibrated", "hsic"):
+            raise InputError(f"The GIN test is 'calibrated' or 'hsic', not {test!r}.")
+        sample = data if isinstance(data, Sample) else check_columns(data, names)
+        self.variables, self.n, self.correlation = sample.names, sample.n, sample.correlation
+        self.alpha, self._test, self._seed = alpha, test, seed
+        self._precision = np.linalg.inv(self.correlation)
+        # A column and a pool alike are weighted sums of the columns.
+        self._weights = dict(zip(self.variables, np.eye(len(self.variables)), strict=True))
+        self._members = {name: frozenset([index]) for index, name in enumerate(self.variables)}
+        self._pools = {members: name for name, members in self._members.items()}
+        self._values = sample.values
+        self._rows: dict[str, Array] = {}
+        if sample.values is not None:
+            self._rows.update(zip(self.variables, sample.values, strict=True))
+        self._wide_instruments = WideInstruments()
+
+    @classmethod
+    def from_covariance(
+        cls, matrix: Any, n: int, alpha: float = 0.001, *, names: Sequence[str] | None = None
+    ) -> Self:
+        """An oracle for rank questions only, from the covariances or correlations of `n` rows."""
+        return cls(check_covariance(matrix, n, names), alpha)
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        return self.ask(GinQuestion(z, y))
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        return self.ask(RankQuestion(a, b, bound))
+
+    def ask(self, question: Question) -> Verdict:
+        return self.ask_all([question])[0]
+
+    def ask_all(self, questions: Sequence[Question]) -> list[Verdict]:
+        """GIN questions with the same Z share work, and so do rank questions on the same set."""
+        for question in questions:
+            self._check_names(question.names)
+        keys = [
+            (True, sorted(question.z))
+            if isinstance(question, GinQuestion)
+            else (False, sorted(set(question.names)))
+            for question in questions
+        ]
+        outcomes: dict[int, Outcome] = {}
+        order = sorted(range(len(questions)), key=keys.__getitem__)
+        for (is_gin, shared), group in groupby(order, key=keys.__getitem__):
+            positions = list(group)
+            test = self._test_gin if is_gin else self._test_ranks
+            batch: list[Any] = [questions[position] for position in positions]
+            outcomes.update(zip(positions, test(shared, batch), strict=True))
+        return [self._verdict(question, outcomes[i]) for i, question in enumerate(questions)]
+
+    def pool(self, members: Sequence[str]) -> str:
+        """The weighted sum of the members' columns that the other columns predict best.
+
+        If one latent is all that links the members to the rest, that is its best linear estimate.
+        """
+        if not members:
+            raise InputError("A pool needs at least one member.")
+        self._check_names(members)
+        columns = frozenset[int]().union(*(self._members[member] for member in members))
+        if columns not in self._pools:
+            name = self._pools[columns] = self._pool_name(columns)
+            self._members[name], self._weights[name] = columns, self._pool_weights(sorted(columns))
+            if self._values is not None:
+                self._rows[name] = self._weights[name] @ self._values
+        return self._pools[columns]
+
+    def _pool_weights(self, columns: list[int]) -> Array:
+        block = np.ix_(columns, columns)
+        white = whitener(self.correlation[block])
+        weights = np.zeros(len(self.variables))
+        if len(columns) == len(self.variables):  # nothing to predict from: the first component
+            weights[columns] = white[-1]
+        else:
+            unexplained = white @ np.linalg.solve(self._precision[block], white.T)
+            weights[columns] = np.linalg.eigh(unexplained)[1][:, 0] @ white
+        return weights
+
+    def _pool_name(self, columns: Iterable[int]) -> str:
+        names = natural_order(self.variables[column] for column in columns)
+        shown = names if len(names) <= 6 else (*names[:3], f"{len(names) - 3} more")
+        name = f"[{'+'.join(shown)}]"
+        while name in self._members:
+            name += "'"
+        return name
+
+    def _test_ranks(self, names: list[str], questions: list[RankQuestion]) -> list[Outcome]:
+        weights = np.array([self._weights[name] for name in names])
+        values = None if self._values is None else self._stack(names)
+        test = RankTest(weights @ self.correlation @ weights.T, self.n, values)
+        index = {name: position for position, name in enumerate(names)}.__getitem__
+        return [test([*map(index, q.a)], [*map(index, q.b)], q.bound) for q in questions]
+
+    def _test_gin(self, z: list[str], questions: list[GinQuestion]) -> list[Outcome]:
+        if self._values is None:
+            raise UnanswerableError(
+                "GIN cannot be tested on a covariance matrix: it asks for independence, which "
+                "shows only in the rows themselves. Rank questions can, as in peel with "
+                "--tests rank, fofc and ftfc."
+            )
+        if self._test == "hsic":
+            return [hsic_gin_test(self._stack(z), self._stack(q.y), self._seed) for q in questions]
+        if len(z) <= NARROW:
+            instruments = narrow_instruments(self._stack(z))
+        else:
+            instruments = self._wide_instruments(z, [self._rows[name] for name in z])
+        return [gin_test(instruments, self._stack(question.y)) for question in questions]
+
+    def _stack(self, names: Iterable[str]) -> Array:
+        return np.array([self._rows[name] for name in names])
+
+    def _verdict(self, question: Question, outcome: Outcome) -> Verdict:
+        return Verdict(
+            outcome.surprise <= -math.log(self.alpha),
+            surprise=outcome.surprise,
+            question=question,
+            statistic=outcome.statistic,
+            degrees_of_freedom=outcome.degrees_of_freedom,
+            note="" if outcome.degrees_of_freedom else "true of any data, so nothing was tested",
+        )
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self._members:
+                hint = suggestion(str(name), self.variables)
+                raise InputError(f"The data have no column {name!r}.{hint}")
