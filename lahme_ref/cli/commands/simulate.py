@@ -1,0 +1,82 @@
+"""`lahme simulate`: draw a table from a graph."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lahme_ref.cli.presenting import GaussianOption
+from lahme_ref.cli.terminal import (
+    FromOption,
+    GraphArgument,
+    JsonOption,
+    SeedOption,
+    print_json,
+    split_names,
+)
+from lahme_ref.files import check_destination, write_files
+
+
+def simulate(
+    graph: GraphArgument,
+    n: Annotated[int, typer.Option("-n", "--n", help="The number of rows.")] = 1000,
+    seed: SeedOption = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .csv or .tsv file to write."),
+    ] = None,
+    noise: Annotated[
+        str, typer.Option(help="squared-exponential, exponential, laplace, uniform or gaussian.")
+    ] = "squared-exponential",
+    noise_scale: Annotated[
+        float, typer.Option(help="The noise of a node with parents, as a multiple of a root's.")
+    ] = 0.2,
+    gaussian: GaussianOption = None,
+    nonlinear: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The edges among these nodes are not linear.")
+    ] = None,
+    standardise: Annotated[
+        bool | None,
+        typer.Option(
+            "--standardise/--raw",
+            help="Columns are standardised unless the graph's file gives coefficients.",
+        ),
+    ] = None,
+    format: FromOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw data from a graph, by default with the paper's law.
+
+    An edge takes the coefficient that the file gives it, as in [beta=0.6], or else a random one.
+    """
+    from lahme_ref import simulation
+    from lahme_ref.cli.graphs import read_model
+    from lahme_ref.tables.writing import separator_for, table_text
+
+    separator = separator_for(output)
+    if output:
+        check_destination(output, sources=(graph,))
+    model = read_model(graph, format, directed=True)
+    data = simulation.simulate(
+        model.graph,
+        n,
+        seed,
+        noise=noise,
+        noise_scale=noise_scale,
+        gaussian=split_names(gaussian),
+        coefficients=model.coefficients,
+        nonlinear=split_names(nonlinear),
+        standardise=standardise,
+    )
+    if output:
+        write_files({output: table_text(data, separator)})
+    if as_json:
+        weights = simulation.draw_coefficients(model.graph, seed, model.coefficients)
+        content: dict[str, Any] = {"n": n, "seed": seed, "columns": list(data.columns)}
+        content["coefficients"] = [[*edge, weight] for edge, weight in weights.items()]
+        rows = {"file": str(output)} if output else {"data": data.to_numpy().tolist()}
+        print_json(content | rows)
+    elif output:
+        typer.echo(f"Wrote {n:,} rows of {len(data.columns)} columns to {output}.", err=True)
+    else:
+        typer.echo(table_text(data), nl=False)

@@ -1,0 +1,73 @@
+"""The options of every command that reads a table, and the one function that serves them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lahme_ref.cli.terminal import split_names
+from oracle.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ColumnsOption = Annotated[
+    list[str] | None, typer.Option("--columns", metavar="A,B,...", help="Use only these columns.")
+]
+ExcludeOption = Annotated[
+    list[str] | None, typer.Option("--exclude", metavar="A,B,...", help="Leave these columns out.")
+]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="Where the file is not UTF-8: cp1252, utf-16."),
+]
+SkipRowsOption = Annotated[
+    int, typer.Option("--skip-rows", min=0, help="Lines to pass over, above the columns' names.")
+]
+DecimalOption = Annotated[
+    str | None,
+    typer.Option("--decimal", metavar="MARK", help="'.' or ',', where the file leaves it open."),
+]
+SheetOption = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of an Excel workbook.")
+]
+CovarianceOption = Annotated[
+    bool,
+    typer.Option("--covariance", help="The file is a covariance or correlation matrix; needs -n."),
+]
+SampleSizeOption = Annotated[
+    int | None,
+    typer.Option("-n", "--n", min=1, help="The number of observations behind the matrix."),
+]
+
+
+def read_data(
+    source: str | Path,
+    *,
+    columns: list[str] | None = None,
+    exclude: list[str] | None = None,
+    encoding: str | None = None,
+    skip_rows: int = 0,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    covariance: bool = False,
+    n: int | None = None,
+) -> pd.DataFrame:
+    """The table, or with `covariance` the matrix. The caller reports its `attrs["notes"]`."""
+    from lahme_ref.tables import read_covariance, read_table
+
+    if covariance and n is None:
+        raise InputError("--covariance needs -n, the number of observations behind the matrix.")
+    if n is not None and not covariance:
+        raise InputError("-n goes with --covariance: a table's rows are counted.")
+    return (read_covariance if covariance else read_table)(
+        source,
+        columns=split_names("\n".join(columns or ())),
+        exclude=split_names("\n".join(exclude or ())),
+        encoding=encoding,
+        skip_rows=skip_rows,
+        decimal=decimal,
+        sheet=sheet,
+    )

@@ -1,0 +1,177 @@
+"""Choose columns, drop incomplete rows, and refuse what no test can use, naming the way out.
+
+>>> import pandas as pd
+>>> clean_table(pd.DataFrame({"a": range(30), "wave 1": 1, "b": [0, 1, 1] * 10}))
+Traceback (most recent call last):
+oracle.errors.InputError: Constant: 'wave 1'. To go on, leave it out with --exclude 'wave 1'.
+"""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from oracle.errors import InputError, suggestion
+from oracle.names import natural_order
+
+FEWEST_ROWS = 20
+MOST_COLUMNS = 1000
+_ROW_NAMES = re.compile(r"|Unnamed: 0(\.[0-9]+)?|row\.?names|\.\.\.1")
+_MOST_LISTED = 12
+
+
+def clean_table(
+    data: pd.DataFrame | ArrayLike, *, columns: Iterable[str] = (), exclude: Iterable[str] = ()
+) -> pd.DataFrame:
+    """The chosen columns as floats, complete and linearly independent. An array's are X1, X2, ...
+
+    What was dropped is added to `attrs["notes"]`, and counted in `attrs["rows_dropped"]`.
+    """
+    frame = data if isinstance(data, pd.DataFrame) else _named(data)
+    names = [str(name) for name in frame.columns]
+    positions, notes = choose_columns(names, columns, exclude)
+    table = _numeric(frame.iloc[:, positions].set_axis([names[at] for at in positions], axis=1))
+    complete = table.dropna()
+    dropped = len(table) - len(complete)
+    if dropped:
+        notes.append(_dropped_rows(table, dropped))
+    _check_rows(complete, notes[-1] if dropped else "")
+    _check_columns(complete)
+    complete.attrs = {
+        "notes": (*frame.attrs.get("notes", ()), *notes),
+        "rows_dropped": frame.attrs.get("rows_dropped", 0) + dropped,
+    }
+    return complete
+
+
+def choose_columns(
+    names: Sequence[str], columns: Iterable[str], exclude: Iterable[str]
+) -> tuple[list[int], list[str]]:
+    """The positions of the columns to use, and a note for each that nobody asked to leave out."""
+    if len(names) > 50 * MOST_COLUMNS:
+        raise InputError(f"The table has {len(names):,} columns; variables go in columns.")
+    wanted, unwanted = _known(columns, names, "--columns"), _known(exclude, names, "--exclude")
+    positions, notes = [], []
+    for at, name in enumerate(names):
+        if name in unwanted or (wanted and name not in wanted):
+            continue
+        if wanted or not _ROW_NAMES.fullmatch(name):
+            positions.append(at)
+        elif name or at == 0:
+            notes.append(f"Left out column {at + 1}, which holds the names of the rows.")
+        else:
+            raise InputError(f"Column {at + 1} has no name. Give it one, or use --columns.")
+    counts = Counter(names[at] for at in positions)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise InputError(f"More than one column is called {listing(repeated)}. Rename them.")
+    if not 2 <= len(positions) <= MOST_COLUMNS:
+        raise InputError(
+            f"A table needs from 2 to {MOST_COLUMNS:,} columns, and this one has "
+            f"{len(positions):,}{' after --columns and --exclude' * bool(wanted or unwanted)}."
+        )
+    return positions, notes
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names for a message, of which a long list shows only the first."""
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(repr, names[:_MOST_LISTED])) + f" and {more} more" * (more > 0)
+
+
+def leave_out(names: Sequence[str]) -> str:
+    """The advice to exclude columns, with an option that can be pasted into a shell."""
+    if len(names) > _MOST_LISTED:
+        return "choose others with --columns"
+    quoted = ('"' + n.replace('"', '""') + '"' if set(n) & set(',"') else n for n in names)
+    pronoun = "it" if len(names) == 1 else "them"
+    return f"leave {pronoun} out with --exclude {shlex.quote(','.join(quoted))}"
+
+
+def _named(data: ArrayLike) -> pd.DataFrame:
+    try:
+        array = np.asarray(data, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("The data must be a DataFrame or an array of numbers.") from None
+    if array.ndim != 2:
+        raise InputError(f"The data need rows and columns, not the shape {array.shape}.")
+    return pd.DataFrame(array, columns=[f"X{at + 1}" for at in range(array.shape[1])])
+
+
+def _known(chosen: Iterable[str], names: Sequence[str], option: str) -> set[str]:
+    """A name may be typed in another letter case, where that leaves no doubt."""
+    found = set()
+    for name in [chosen] if isinstance(chosen, str) else map(str, chosen):
+        alike = {other for other in names if other.casefold() == name.casefold()}
+        if name not in alike and len(alike) != 1:
+            raise InputError(f"{option}: there is no column {name!r}.{suggestion(name, names)}")
+        found.add(name if name in alike else alike.pop())
+    return found
+
+
+def _refuse(problem: str, names: Iterable[Any]) -> None:
+    if culprits := natural_order(names):
+        raise InputError(f"{problem}: {listing(culprits)}. To go on, {leave_out(culprits)}.")
+
+
+def _numeric(frame: pd.DataFrame) -> pd.DataFrame:
+    numbers = {}
+    for name, column in frame.items():
+        if column.dtype.kind not in "mMc":
+            try:
+                numbers[name] = column.astype("Float64").to_numpy(float, na_value=np.nan)
+            except (TypeError, ValueError):
+                continue
+    _refuse("Not numeric", set(frame.columns) - set(numbers))
+    table = pd.DataFrame(numbers, index=frame.index)
+    if len(table):
+        _refuse("No value in any row", table.columns[table.isna().all()])
+    _refuse("An infinite value", table.columns[np.isinf(table).any()])
+    return table
+
+
+def _dropped_rows(table: pd.DataFrame, dropped: int) -> str:
+    gaps = table.isna().sum().sort_values(ascending=False, kind="stable")
+    counts = [f"{count} in {name!r}" for name, count in gaps.items() if count]
+    return (
+        f"Dropped {dropped} of {len(table)} rows for missing values "
+        f"({', '.join(counts[:_MOST_LISTED])}{', ...' * (len(counts) > _MOST_LISTED)})."
+    )
+
+
+def _check_rows(table: pd.DataFrame, dropped: str) -> None:
+    rows, width = table.shape
+    if rows < (needed := max(FEWEST_ROWS, width + 2)):
+        hint = "If this is a covariance matrix, pass --covariance and -n." * (rows == width)
+        raise InputError(
+            f"Too few rows: {rows}, where {width} columns need at least {needed}. "
+            f"{dropped or hint}".strip()
+        )
+
+
+def _check_columns(table: pd.DataFrame) -> None:
+    _refuse("Constant", table.columns[table.min() == table.max()])
+    # A direction without variance is an exact linear relation among the columns.
+    matrix = correlation(table)
+    variances, directions = np.linalg.eigh(matrix)
+    if variances[0] < 1e-12 * variances[-1]:
+        weights = abs(directions[:, 0])
+        inside = weights > 1e-4 * weights.max()
+        tied = list(table.columns[inside])
+        # A sum is more like its items than they are like each other.
+        likeness = abs(matrix[np.ix_(inside, inside)]).sum(axis=0).round(9)
+        total = max(zip(likeness, tied, strict=True))[1]
+        raise InputError(
+            f"Column {total!r} is a copy, sum or other exact combination of "
+            f"{listing([name for name in tied if name != total])}. To go on, {leave_out([total])}."
+        )
+
+
+def correlation(table: pd.DataFrame) -> NDArray[np.float64]:
+    """The correlation matrix, whatever the units: squares of huge values would overflow."""
+    values = table.to_numpy(float)
+    return np.asarray(np.corrcoef(values / abs(values).max(axis=0), rowvar=False), float)
