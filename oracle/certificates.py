@@ -4,10 +4,11 @@ Each certificate pins a rank from both sides: a set that blocks every route boun
 and as many routes that do not touch bound it from below. `oracle.exact.checker` validates one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from oracle.graphs.structure import CausalGraph
 from oracle.questions import braces
 
 Path = tuple[str, ...]
@@ -45,6 +46,8 @@ class RankCertificate:
     choke_a: tuple[str, ...]
     choke_b: tuple[str, ...]
     treks: tuple[Trek, ...]
+    graph: CausalGraph | None = field(default=None, repr=False, compare=False)
+    """Where to draw it. The checker takes the graph from its caller, never from here."""
 
     @property
     def rank(self) -> int:
@@ -118,6 +121,8 @@ class GinCertificate:
     cause: GinFailure | None
     gaussian_choke: tuple[str, ...] = ()
     gaussian_treks: tuple[Trek, ...] = ()
+    graph: CausalGraph | None = field(default=None, repr=False, compare=False)
+    gaussian: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     @property
     def r(self) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from oracle.display import Displayed
 from oracle.errors import InputError
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ Question = GinQuestion | RankQuestion
 
 
 @dataclass(frozen=True, init=False)
-class Verdict:
+class Verdict(Displayed):
     """An answer: true where the constraint holds, or where the data do not reject it.
 
     An exact answer has a p-value of 1 or 0, which is the default. `surprise` is -ln p; a test

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from oracle.display import Displayed
 from oracle.graphs.structure import Edge, Structure
 from oracle.questions import Verdict
 from oracle.wrappers import TraceEntry
@@ -45,7 +46,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Displayed):
     """The outcome of a run. Its structure holds every observed variable, placed or not."""
 
     method: str

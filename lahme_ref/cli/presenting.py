@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lahme_ref.cli.terminal import print_json
+from lahme_ref.cli.terminal import print_json, warn
 from lahme_ref.files import check_destination, write_files
 from oracle.errors import InputError
 
 if TYPE_CHECKING:
     from lahme_ref.algorithms.result import Result
     from lahme_ref.recovery import Recovery
+    from oracle.graphs.structure import CausalGraph
     from oracle.questions import Verdict
 
 OutputOption = Annotated[
@@ -110,21 +112,25 @@ class Presentation:
             from lahme_ref.explanations import explain
 
             explanation = explain(subject)
-        write_files(self._files(subject))
+        self.write(subject)
         if isinstance(report, dict):
             print_json(report | ({"explanation": explanation} if self.explain else {}))
         else:
             typer.echo(paragraphs(explanation, *report))
 
-    def _files(self, subject: Any) -> dict[Path, str | bytes]:
+    def write(self, subject: Any, truth: CausalGraph | None = None) -> None:
+        """Write the files, and none of them unless all can be made."""
         files: dict[Path, str | bytes] = {}
-        if self.outputs:
-            from lahme_ref.pictures import draw, picture_format
+        with warnings.catch_warnings(record=True) as caught:
+            if self.outputs:
+                from lahme_ref.pictures import draw, picture_format
 
-            picture = draw(subject)
-            files |= {path: picture.render(picture_format(path)) for path in self.outputs}
-        if self.html:
-            from lahme_ref.explanations import run_page
+                picture = draw(subject, truth=truth)
+                files |= {path: picture.render(picture_format(path)) for path in self.outputs}
+            if self.html:
+                from lahme_ref.explanations import run_page
 
-            files[self.html] = run_page(subject)
-        return files
+                files[self.html] = run_page(subject)
+        write_files(files)
+        for message in dict.fromkeys(str(warning.message) for warning in caught):
+            warn(message)

@@ -113,24 +113,19 @@ def recovery_text(recovery: Recovery) -> str:
 
 def comparison_text(recovery: Recovery) -> str:
     """Whether the result matches the truth and, if not, where it differs."""
-    if recovery.matches:
-        return "Recovered exactly: this matches the truth, up to the latents' names."
-    if not recovery.difference:
-        return "Not recovered: the edges are those of the truth, but the run is not complete."
+    if recovery.matches or recovery.compared == "clusters":
+        return str(recovery)
     pairs = recovery.difference.renaming.items()
     renamed = ", ".join(f"{quoted(here)} is {quoted(true)}" for here, true in pairs if here != true)
-    return paragraphs(
-        section(
-            "Not recovered. The difference from the truth", str(recovery.difference).split("\n")
-        ),
-        renamed and f"The difference uses the truth's names, in which the run's {renamed}.",
-    )
+    key = f"\n(By the truth's names for the latents, in which the run's {renamed}.)"
+    return str(recovery) + key * bool(renamed)
 
 
 def recovery_json(recovery: Recovery, *, trace: bool = False) -> dict[str, Any]:
     """`result_json` with `matches`, `difference`, and the latents' names in the difference."""
     return result_json(recovery.result, trace=trace) | {
         "matches": recovery.matches,
+        "compared": recovery.compared,
         "difference": recovery.difference.to_json(),
         "renaming": dict(recovery.difference.renaming),
     }

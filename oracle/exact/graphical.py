@@ -89,7 +89,8 @@ class GraphicalOracle(ExactOracle):
     def _rank_certificate(self, a: tuple[str, ...], b: tuple[str, ...]) -> RankCertificate:
         system = self._treks(a, b)[1]
         choke_a, choke_b = self._by_copy(system.cut())
-        return RankCertificate(a, b, choke_a, choke_b, tuple(map(self._trek, system.paths())))
+        treks = tuple(map(self._trek, system.paths()))
+        return RankCertificate(a, b, choke_a, choke_b, treks, self.graph)
 
     def _gin_certificate(self, question: GinQuestion) -> GinCertificate:
         r, k, system = self._routes(question)
@@ -111,6 +112,8 @@ class GraphicalOracle(ExactOracle):
             cause=gin_failure(r, k, len(question.y)),
             gaussian_choke=gaussian_choke,
             gaussian_treks=tuple(gaussian_treks),
+            graph=self.graph,
+            gaussian=self.gaussian,
         )
 
     def _trek(self, route: Sequence[int]) -> Trek:

@@ -22,6 +22,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Self
 
+from oracle.display import Displayed
 from oracle.errors import InputError, suggestion
 from oracle.names import natural_key, natural_order
 
@@ -39,7 +40,7 @@ def edge_order(edges: Iterable[Edge]) -> tuple[Edge, ...]:
 
 
 @dataclass(frozen=True, init=False)
-class CausalGraph:
+class CausalGraph(Displayed):
     """What a `Structure` and a `FeedbackGraph` share. Immutable and hashable.
 
     Every node that is not in `latents` is observed; `observed` adds those that have no edge.

@@ -56,10 +56,7 @@ def query(
         raise InputError(f"{usage}; {option} is missing.")
 
     presentation = Presentation(output, explain, as_json=as_json, sources=(graph,))
-    model = read_model(graph, source_format)
-    if model.undecided:
-        ends = " -- ".join(model.undecided[0])
-        raise InputError(f"An exact answer needs every direction, and {ends} is undecided.")
+    model = read_model(graph, source_format, directed=True)
     exact = GraphicalOracle(
         model.graph, gaussian=split_names(gaussian), reveal_latents=reveal_latents
     )

@@ -28,6 +28,9 @@ def recover(
         bool,
         typer.Option("--observed-parents", help="Let peel take observed variables as parents."),
     ] = False,
+    structural: Annotated[
+        bool, typer.Option("--structural", help="Let ftfc go on to ask which clusters are linked.")
+    ] = False,
     explain: ExplainOption = False,
     trace: TraceOption = False,
     output: OutputOption = None,
@@ -41,15 +44,16 @@ def recover(
     it returns differs from the graph.
     """
     from lahme_ref import recovery
-    from lahme_ref.cli.graphs import read_graph
+    from lahme_ref.cli.graphs import read_model
 
     presentation = Presentation(output, explain, html, trace, as_json, sources=(graph,))
-    options = {
-        "gaussian": split_names(gaussian),
-        "tests": tests,
-        "observed_parents": observed_parents,
-    }
-    given = {name: value for name, value in options.items() if value}
-    outcome = recovery.recover(read_graph(graph, source_format), method, **given)
+    outcome = recovery.recover(
+        read_model(graph, source_format, directed=True).graph,
+        method,
+        gaussian=split_names(gaussian),
+        tests=tests,
+        observed_parents=observed_parents,
+        structural=structural,
+    )
     presentation.show_recovery(outcome)
     raise typer.Exit(0 if outcome.matches else 1)
