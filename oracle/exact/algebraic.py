@@ -6,8 +6,8 @@ The model is V = BV + ε, so V = Mε with M = (I - B)⁻¹, and Σ = MΩMᵀ for
 - For GIN, find every ω with ωᵀΣ[Y, Z] = 0. By the Darmois-Skitovich theorem, ωᵀY is then
   independent of Z exactly when no non-Gaussian noise has a non-zero weight in both.
 
-Small graphs keep their parameters as symbols, so that the answer is the generic one for certain.
-Larger graphs take a seeded random point with 61-bit integer coordinates. The arithmetic is still
+Small DAGs keep their parameters as symbols, so that the answer is the generic one for certain.
+Other graphs take a seeded random point with 61-bit integer coordinates. The arithmetic is still
 exact, and a polynomial of degree d that is not zero vanishes there with probability at most
 d / 2⁶¹ (Schwartz-Zippel).
 
@@ -27,7 +27,7 @@ from typing import TYPE_CHECKING, Any
 
 from oracle.errors import InputError
 from oracle.exact.base import ExactOracle
-from oracle.graphs.structure import CausalGraph
+from oracle.graphs.structure import CausalGraph, Structure
 from oracle.questions import GinQuestion, Names, RankQuestion, Verdict
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from sympy.polys.matrices import DomainMatrix
 
 MOST_SYMBOLS = 13
-"""Nodes plus edges up to which parameters stay symbols by default; the cost grows exponentially."""
+"""Nodes plus edges up to which a DAG keeps symbols by default. Their cost grows exponentially."""
 
 
 class AlgebraicOracle(ExactOracle):
@@ -54,7 +54,8 @@ class AlgebraicOracle(ExactOracle):
 
         super().__init__(graph, gaussian=gaussian, reveal_latents=reveal_latents)
         nodes, size = graph.nodes, len(graph.nodes)
-        self.symbolic = size + len(graph.edges) <= MOST_SYMBOLS if symbolic is None else symbolic
+        small = isinstance(graph, Structure) and size + len(graph.edges) <= MOST_SYMBOLS
+        self.symbolic = small if symbolic is None else symbolic
         self._index = index = {node: position for position, node in enumerate(nodes)}
         domain, values = _parameters(graph, self.symbolic, seed)
         self._variances = DomainMatrix.diag(values[:size], domain, (size, size))
@@ -95,7 +96,7 @@ class AlgebraicOracle(ExactOracle):
 
     def mixing(self, names: Names) -> Matrix:
         """M[names, :]: the weight of each node's noise, in the order of `graph.nodes`."""
-        question = RankQuestion(listed := tuple(names), listed, 0)
+        question = RankQuestion(names, self.variables, 0)
         self._check_names(question)
         return self._rows(question.a).to_Matrix() / self._denominator
 

@@ -1,0 +1,70 @@
+"""The graphical oracle's two criteria, each checked against algebra and by its certificate."""
+
+from hypothesis import strategies as st
+
+from lahme_ref import strategies
+from lahme_ref.theory.claims.base import claim
+from oracle.exact.algebraic import AlgebraicOracle
+from oracle.exact.checker import CertificateError, check_certificate
+from oracle.exact.graphical import GraphicalOracle
+from oracle.graphs.structure import CausalGraph, Structure
+from oracle.questions import GinQuestion, RankQuestion, Verdict
+
+
+@st.composite
+def _rank_cases(draw: st.DrawFn) -> tuple[Structure, RankQuestion]:
+    graph = draw(strategies.latent_dags())
+    return graph, draw(strategies.rank_queries(graph, reveal_latents=True))
+
+
+@st.composite
+def _gin_cases(draw: st.DrawFn) -> tuple[Structure, GinQuestion, tuple[str, ...]]:
+    graph = draw(strategies.latent_dags())
+    question = draw(strategies.gin_queries(graph, reveal_latents=True))
+    return graph, question, tuple(draw(st.lists(st.sampled_from(graph.nodes), unique=True)))
+
+
+@claim(
+    "rank-criterion",
+    statement="In any DAG, the generic rank of Σ[A, B] is the size of a smallest pair of choke "
+    "sets, and the most treks from A to B without a sided intersection.",
+    structures=_rank_cases(),
+    page="rank-criterion.md",
+)
+def rank_criterion(case: tuple[CausalGraph, RankQuestion]) -> None:
+    graph, question = case
+    graphical = GraphicalOracle(graph, reveal_latents=True)
+    by_algebra = AlgebraicOracle(graph, reveal_latents=True).rank(question.a, question.b)
+    by_treks = graphical.rank(question.a, question.b)
+    assert by_treks == by_algebra, f"treks give rank {by_treks}, algebra {by_algebra}"
+    verdict = graphical.ask(question)
+    assert verdict.holds == (by_algebra <= question.bound), f"{verdict}, at rank {by_algebra}"
+    _assert_certified(graph, verdict, ())
+
+
+@claim(
+    "gin-criterion",
+    statement="In any DAG, with any nodes Gaussian, (Z, Y) follows the GIN condition exactly when "
+    "r = k < |Y|.",
+    structures=_gin_cases(),
+    page="gin-criterion.md",
+)
+def gin_criterion(case: tuple[CausalGraph, GinQuestion, tuple[str, ...]]) -> None:
+    graph, question, gaussian = case
+    graphical = GraphicalOracle(graph, gaussian=gaussian, reveal_latents=True)
+    algebraic = AlgebraicOracle(graph, gaussian=gaussian, reveal_latents=True)
+    verdict = graphical.ask(question)
+    assert verdict.holds == algebraic.ask(question).holds, f"{verdict}, but not by algebra"
+    by_paths = graphical.gin_ranks(question.z, question.y)
+    by_algebra = algebraic.gin_ranks(question.z, question.y)
+    assert by_paths == by_algebra, f"paths give (r, k) = {by_paths}, algebra {by_algebra}"
+    _assert_certified(graph, verdict, gaussian)
+
+
+def _assert_certified(graph: CausalGraph, verdict: Verdict, gaussian: tuple[str, ...]) -> None:
+    certificate = verdict.certificate
+    assert certificate is not None, "the answer has no certificate"
+    try:
+        check_certificate(graph, certificate, gaussian=gaussian)
+    except CertificateError as error:
+        raise AssertionError(f"the certificate is wrong: {error}") from error
