@@ -32,23 +32,17 @@ def lahme(oracle: ConstraintOracle, *, max_subsets: int = MAX_SUBSETS) -> Result
         raise InputError(f"max_subsets is a number from 0 up, not {max_subsets}.")
     run = Run("lahme", oracle)
     roots, stuck = locate_latent_variables(run, max_subsets)
-    warnings = list(search_warnings(run, stuck, max_subsets))
-    unplaced = list(stuck)
+    unplaced = stuck
     run.next_round()
     for latent in latents_below(roots + stuck):
         for cluster in (branch for branch in latent.branches if len(branch) > 1):
-            if not locally_infer_causal_structure(run, latent, cluster):
-                unplaced += cluster
-                warnings.append(
-                    f"The cluster {_listed(cluster)} is impure, but its edges could not be found: "
-                    f"Step 2 needs two other, pure children of {latent.name} and a causal order."
-                )
+            unplaced += locally_infer_causal_structure(run, latent, cluster)
         confirm_directions_below(run, latent)
     return run.result(
         unplaced=names(unplaced),
         independent=[root.name for root in roots if not root.is_latent],
         undecided=undecided_edges(run),
-        warnings=warnings,
+        warnings=explain_doubts(run, names(stuck)),
     )
 
 
@@ -99,7 +93,8 @@ def confirm_directions_below(run: Run, latent: Variable) -> None:
             with run.step("direction"):
                 reverse = gin(z=[child], y=[child, others[0]])
             if reverse:
-                run.decide("undecided", (latent.name, child.name), evidence=[reverse])
+                edge = (latent.name, child.name)
+                run.decide("undecided", edge, evidence=[reverse], active=names(latent.children))
 
 
 def undecided_edges(run: Run) -> Iterator[Edge]:
@@ -111,20 +106,29 @@ def undecided_edges(run: Run) -> Iterator[Edge]:
             yield from (edge for edge in decision.added_edges if edge[1] in run.latents)
 
 
-def search_warnings(run: Run, stuck: Variables, max_subsets: int) -> Iterator[str]:
-    """Why Step 1 stopped short, and what it accepted against a test."""
+def explain_doubts(run: Run, stuck: tuple[str, ...]) -> Iterator[str]:
+    """Why the run stopped short, and what it accepted against a test."""
+    last_of_step_1 = max((d.round for d in run.decisions if d.step == "Proposition 3"), default=0)
     if stuck:
-        yield f"LaHME stopped: it finds no further cluster or parent among {_listed(stuck)}."
-    if stuck and run.decisions and run.decisions[-1].step == "search limit":
-        yield (
-            f"Larger clusters were not tried, as that takes more than {max_subsets} sets in a "
-            "round. Raise max_subsets, or use the method peel."
-        )
+        yield f"LaHME found no further cluster or parent among {braces(natural_order(stuck))}."
     for decision in run.decisions:
-        if decision.forced:
-            parent, child = decision.added_edges[0]
-            yield f"The last two variables, {parent} and {child}, were joined against the test."
-
-
-def _listed(variables: Variables) -> str:
-    return braces(natural_order(names(variables)))
+        subjects = braces(natural_order(decision.subjects))
+        if decision.step == "search limit" and stuck and decision.round > last_of_step_1:
+            yield (
+                f"The search for larger clusters among {subjects} reached its limit, max_subsets. "
+                "The method peel needs no such search."
+            )
+        elif decision.step == "unordered":
+            yield (
+                f"The edges inside the impure cluster {subjects} are unknown: Step 2 needs two "
+                "pure children of its parent outside it, and a member that no other causes."
+            )
+        elif decision.step == "not nested":
+            parent, child = decision.subjects
+            yield (
+                f"The edge from {parent} to {child} may be false: the siblings of {child} account "
+                "for all that links the two, so the structure does not appear to be nested."
+            )
+        elif decision.forced:
+            edges = ", ".join(f"{cause} and {effect}" for cause, effect in decision.added_edges)
+            yield f"{decision.step} was rejected for every candidate; the best fit joins {edges}."

@@ -1,60 +1,52 @@
-"""Phases 2 and 3: give each cluster a parent, and let it take their place (Sections 3.1.2, 3.1.3).
+"""Phases 2 and 3: give each cluster a parent, which takes its place (Sections 3.1.2 and 3.1.3).
 
 On exact answers about a nested structure, "has the same parent as" is an equivalence, and at most
 one latent passes for a cluster's parent. Tests on data can contradict each other. So each choice
 here goes to the least surprising candidate, and what conflicts with it waits for the next round.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from lahme_ref.algorithms.lahme.clusters import lemma_1
+from lahme_ref.algorithms.lahme.clusters import lemma_1, proposition_1
 from lahme_ref.algorithms.lahme.evidence import Evidence
 from lahme_ref.algorithms.lahme.merging import Cluster, corollary_1, proposition_2, rule_name
 from lahme_ref.algorithms.lahme.variables import Variable, Variables, names, without
 from lahme_ref.algorithms.run import Run
-from oracle.questions import Verdict
-
-Families = dict[str, tuple[Variables, ...]]
-"""For each latent, old or new, the branches of children that it gains in this round."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Siblings:
-    """Merged clusters. The `first` speaks for them all."""
+    """Merged clusters, as branches of their parent. The `first` cluster speaks for them all."""
 
     first: Cluster
-    branches: list[Variables] = field(default_factory=list)
-    evidence: list[Verdict] = field(default_factory=list)
+    branches: tuple[Variables, ...]
 
     @property
     def members(self) -> Variables:
         return tuple(member for branch in self.branches for member in branch)
 
-    def add(self, cluster: Cluster, evidence: Evidence) -> "Siblings":
-        new = without(cluster.members, *self.members)
-        self.branches += [(member,) for member in new] if cluster.pure else [new]
-        self.evidence += evidence.verdicts
-        return self
+
+Families = list[tuple[str, Siblings]]
+"""The parents that a round has found, old or new, each with the children that it gains."""
+
+
+class Fit(NamedTuple):
+    """What Corollary 1 says of a known latent as the parent of a group."""
+
+    evidence: Evidence
+    latent: Variable
+    group: Siblings
 
 
 def determine_latent_variables(run: Run, active: Variables, found: list[Variables]) -> Families:
     """Algorithm 3: merge the clusters, then find or introduce the parent of each group."""
     groups = merge_clusters(run, active, [classify(run, active, members) for members in found])
-    families = attach_to_known_latents(run, active, groups)
-    attached = {member for branches in families.values() for b in branches for member in b}
-    for group in groups:
-        if len(group.members) > 1 and attached.isdisjoint(group.members):
-            latent = run.new_latent()
-            families[latent] = tuple(group.branches)
-            run.decide(
-                "new latent",
-                names(group.members),
-                evidence=dict.fromkeys(group.evidence),
-                active=names(active),
-                add_latents=[latent],
-                add_edges=[(latent, child) for child in names(group.members)],
-            )
-    return families
+    fits = [fit for fit in known_latents(run, active, groups) if fit.evidence]
+    orphans = [group for group in groups if all(fit.group is not group for fit in fits)]
+    return attach(run, active, fits) + [
+        (introduce(run, active, group), group) for group in orphans if len(group.members) > 1
+    ]
 
 
 def classify(run: Run, active: Variables, members: Variables) -> Cluster:
@@ -90,37 +82,37 @@ def merge_clusters(run: Run, active: Variables, clusters: list[Cluster]) -> list
         if met and not (len(met) == 1 and cluster.pure and met[0].first.pure):
             continue
         with run.step("Proposition 2"):
-            fits = [(proposition_2(active, g.first, cluster), g) for g in met or groups]
-            own = proposition_2(active, cluster, cluster) if cluster.pure else Evidence()
-        if passed := [fit for fit in fits if fit[0]]:
-            evidence, group = min(passed, key=lambda fit: fit[0].surprise)
-            if without(cluster.members, *group.members):
-                group.add(cluster, evidence)
-                rule, merged = rule_name(group.first, cluster), names(group.members)
-                run.decide(rule, merged, evidence=evidence.verdicts, active=names(active))
+            fits = {group: proposition_2(active, group.first, cluster) for group in met or groups}
+        group = min(filter(fits.get, fits), key=lambda group: fits[group].surprise, default=None)
+        if group and (new := without(cluster.members, *group.members)):
+            group.branches += Cluster(new, cluster.pure).branches
+            rule, merged = rule_name(group.first, cluster), names(group.members)
+            run.decide(rule, merged, evidence=fits[group].verdicts, active=names(active))
         elif not met:
-            groups.append(Siblings(cluster).add(cluster, own))
+            groups.append(Siblings(cluster, cluster.branches))
     return groups
 
 
-def attach_to_known_latents(
-    run: Run, active: Variables, groups: list[Siblings], *, force: bool = False
-) -> Families:
-    """Lines 4 and 5 of Algorithm 3. `force` accepts a parent that a test on data rejected."""
+def known_latents(run: Run, active: Variables, groups: list[Siblings]) -> list[Fit]:
+    """Line 4 of Algorithm 3: each active latent against each group, the best fit first."""
     with run.step("Corollary 1"):
         fits = [
-            (corollary_1(active, latent, group.first), latent, group)
+            Fit(corollary_1(active, latent, group.first), latent, group)
             for group in groups
             for latent in without(active, *group.members)
             if latent.is_latent
         ]
-    families: Families = {}
+    return sorted(fits, key=lambda fit: fit.evidence.surprise)
+
+
+def attach(run: Run, active: Variables, fits: list[Fit]) -> Families:
+    """Line 5 of Algorithm 3. A variable that has been placed takes no further part."""
+    families: Families = []
     placed: set[Variable] = set()
-    for evidence, latent, group in sorted(fits, key=lambda fit: fit[0].surprise):
-        acceptable = evidence or (force and not evidence.refuted)
-        if acceptable and placed.isdisjoint([latent, *group.members]):
+    for evidence, latent, group in fits:
+        if placed.isdisjoint([latent, *group.members]):
             placed.update(group.members)
-            families[latent.name] = (*families.get(latent.name, ()), *group.branches)
+            families.append((latent.name, group))
             run.decide(
                 "Corollary 1",
                 names(group.members),
@@ -132,11 +124,29 @@ def attach_to_known_latents(
     return families
 
 
+def introduce(run: Run, active: Variables, group: Siblings) -> str:
+    """Lines 7 and 8 of Algorithm 3: a new latent, the parent of the group."""
+    # Waiting for a pure pair is not needed: see corollary-1.md.
+    latent = run.new_latent()
+    run.decide(
+        "new latent",
+        names(group.members),
+        evidence=proposition_1(active, group.first.members).verdicts,
+        active=names(active),
+        add_latents=[latent],
+        add_edges=[(latent, child) for child in names(group.members)],
+    )
+    return latent
+
+
 def attach_leftovers(run: Run, active: Variables) -> Families:
     """Where no cluster is left to find, try each variable alone as the child of a known latent."""
     # Repair (algorithm-3.md): the last two variables leave no Z for Proposition 1.
-    alone = [Siblings(Cluster((variable,), pure=True), [(variable,)]) for variable in active]
-    return attach_to_known_latents(run, active, alone, force=len(active) == 2)
+    alone = [Siblings(Cluster((variable,), pure=True), ((variable,),)) for variable in active]
+    fits = known_latents(run, active, alone)
+    if len(active) == 2:  # They are correlated, so on data the better fit is forced.
+        return attach(run, active, [fit for fit in fits if not fit.evidence.refuted])
+    return attach(run, active, [fit for fit in fits if fit.evidence])
 
 
 def update_active_data(run: Run, active: Variables, families: Families) -> Variables:
@@ -144,9 +154,9 @@ def update_active_data(run: Run, active: Variables, families: Families) -> Varia
     # Repair (algorithm-4.md): a known latent's new children leave too, and a round that brings no
     # new latent does not end the search.
     current = {variable.name: variable for variable in active}
-    for name, branches in families.items():
-        taken = tuple(tuple(current.pop(child.name) for child in branch) for branch in branches)
+    for name, group in families:
+        taken = tuple(tuple(map(current.pop, names(branch))) for branch in group.branches)
         parent = current.get(name, Variable(name, run.oracle))
         current[name] = replace(parent, branches=parent.branches + taken)
-    run.decide("Proposition 3", families, active=current)
+    run.decide("Proposition 3", dict(families), active=current)
     return tuple(current.values())

@@ -18,6 +18,11 @@ class Cluster:
     members: Variables
     pure: bool
 
+    @property
+    def branches(self) -> tuple[Variables, ...]:
+        """Its parts that no edge joins."""
+        return tuple((member,) for member in self.members) if self.pure else (self.members,)
+
 
 def r1(active: Variables, first: Variables, second: Variables) -> Evidence:
     """Rule R1, for two pure clusters. They may overlap."""

@@ -38,20 +38,15 @@ def separating_set(parent: Variable, order: Variables, p: Variable, q: Variable)
     return (parent, *without(order[: order.index(q)], p))
 
 
-def locally_infer_causal_structure(run: Run, parent: Variable, cluster: Variables) -> bool:
-    """Algorithm 5, for one impure cluster. False if the cluster cannot be put in order."""
+def locally_infer_causal_structure(run: Run, parent: Variable, cluster: Variables) -> Variables:
+    """Algorithm 5, for one impure cluster. Returns the members whose parents stay in doubt."""
     order = causal_order(run, parent, cluster) if len(parent.free_children) >= 2 else ()
+    if not order:
+        run.decide("unordered", names(cluster), active=names((parent, *cluster)))
+        return cluster
     # Repair (algorithm-5.md): lines 5 to 9 use the cluster up, so lines 10 to 15 need its order.
-    for p, q in combinations(order, 2):
-        with run.step("Proposition 5"):
-            separated = proposition_5(p, q, separating_set(parent, order, p, q))
-        edge = (p.name, q.name)
-        run.decide(
-            "Proposition 5", edge, evidence=[separated], remove_edges=[edge] if separated else []
-        )
-        if not separated:
-            confirm_direction(run, p, q, (parent, *order[: order.index(p)]))
-    return bool(order)
+    remove_redundant_edges(run, parent, order)
+    return tuple(q for q in order[1:] if screened_off_from_parent(run, parent, order, q))
 
 
 def causal_order(run: Run, parent: Variable, cluster: Variables) -> Variables:
@@ -67,6 +62,7 @@ def causal_order(run: Run, parent: Variable, cluster: Variables) -> Variables:
             "Proposition 4",
             (root.name, *later),
             evidence=evidence.verdicts,
+            active=names((parent, *cluster)),
             add_edges=[(root.name, name) for name in later],
             forced=not evidence,
         )
@@ -84,10 +80,37 @@ def local_root(cluster: Variables, confounders: Variables) -> tuple[Variable, Ev
     return min(claims.items(), key=lambda claim: claim[1].surprise)
 
 
+def remove_redundant_edges(run: Run, parent: Variable, order: Variables) -> None:
+    """Lines 10 to 15 of Algorithm 5."""
+    for p, q in combinations(order, 2):
+        with run.step("Proposition 5"):
+            separated = proposition_5(p, q, separating_set(parent, order, p, q))
+        edge = (p.name, q.name)
+        run.decide(
+            "Proposition 5",
+            edge,
+            evidence=[separated],
+            active=names((parent, *order)),
+            remove_edges=[edge] if separated else [],
+        )
+        if not separated and q.is_latent:
+            confirm_direction(run, p, q, (parent, *order[: order.index(p)]))
+
+
 def confirm_direction(run: Run, p: Variable, q: Variable, confounders: Variables) -> None:
     """Leave the edge Lp → Lq undecided if Proposition 4 holds both ways, or neither."""
-    if q.is_latent:
-        with run.step("Proposition 4"):
-            both = proposition_4(p, q, confounders), proposition_4(q, p, confounders)
-        if not both[0] or both[1]:
-            run.decide("undecided", (p.name, q.name), evidence=both)
+    with run.step("Proposition 4"):
+        both = proposition_4(p, q, confounders), proposition_4(q, p, confounders)
+    if not both[0] or both[1]:
+        run.decide("undecided", (p.name, q.name), evidence=both, active=names((*confounders, p, q)))
+
+
+def screened_off_from_parent(run: Run, parent: Variable, order: Variables, q: Variable) -> bool:
+    """Whether the earlier siblings d-separate Lq from the latent that Step 1 made its parent."""
+    # Departure (theorem-1.md): the paper never questions this edge. In `diamond` it is false.
+    with run.step("Proposition 5"):
+        separated = proposition_5(parent, q, order[: order.index(q)])
+    if separated:
+        edge = (parent.name, q.name)
+        run.decide("not nested", edge, evidence=[separated], active=names((parent, *order)))
+    return bool(separated)
