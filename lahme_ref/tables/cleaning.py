@@ -3,7 +3,8 @@
 >>> import pandas as pd
 >>> clean_table(pd.DataFrame({"a": range(30), "wave 1": 1, "b": [0, 1, 1] * 10}))
 Traceback (most recent call last):
-oracle.errors.InputError: Constant: 'wave 1'. To go on, leave it out with --exclude 'wave 1'.
+oracle.errors.InputError: The column 'wave 1' is constant. To go on, leave it out with
+--exclude 'wave 1'.
 """
 
 import re
@@ -14,12 +15,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from oracle.errors import InputError, suggestion
 from oracle.names import natural_order
+from oracle.statistical.sample import ColumnError, check_columns
 
-FEWEST_ROWS = 20
 MOST_COLUMNS = 1000
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.[0-9]+)?|row\.?names|\.\.\.1")
 _MOST_LISTED = 12
@@ -40,8 +41,7 @@ def clean_table(
     dropped = len(table) - len(complete)
     if dropped:
         notes.append(_dropped_rows(table, dropped))
-    _check_rows(complete, notes[-1] if dropped else "")
-    _check_columns(complete)
+    _check_usable(complete, notes[-1] if dropped else "")
     complete.attrs = {
         "notes": (*frame.attrs.get("notes", ()), *notes),
         "rows_dropped": frame.attrs.get("rows_dropped", 0) + dropped,
@@ -143,35 +143,12 @@ def _dropped_rows(table: pd.DataFrame, dropped: int) -> str:
     )
 
 
-def _check_rows(table: pd.DataFrame, dropped: str) -> None:
-    rows, width = table.shape
-    if rows < (needed := max(FEWEST_ROWS, width + 2)):
-        hint = "If this is a covariance matrix, pass --covariance and -n." * (rows == width)
-        raise InputError(
-            f"Too few rows: {rows}, where {width} columns need at least {needed}. "
-            f"{dropped or hint}".strip()
-        )
-
-
-def _check_columns(table: pd.DataFrame) -> None:
-    _refuse("Constant", table.columns[table.min() == table.max()])
-    # A direction without variance is an exact linear relation among the columns.
-    matrix = correlation(table)
-    variances, directions = np.linalg.eigh(matrix)
-    if variances[0] < 1e-12 * variances[-1]:
-        weights = abs(directions[:, 0])
-        inside = weights > 1e-4 * weights.max()
-        tied = list(table.columns[inside])
-        # A sum is more like its items than they are like each other.
-        likeness = abs(matrix[np.ix_(inside, inside)]).sum(axis=0).round(9)
-        total = max(zip(likeness, tied, strict=True))[1]
-        raise InputError(
-            f"Column {total!r} is a copy, sum or other exact combination of "
-            f"{listing([name for name in tied if name != total])}. To go on, {leave_out([total])}."
-        )
-
-
-def correlation(table: pd.DataFrame) -> NDArray[np.float64]:
-    """The correlation matrix, whatever the units: squares of huge values would overflow."""
-    values = table.to_numpy(float)
-    return np.asarray(np.corrcoef(values / abs(values).max(axis=0), rowvar=False), float)
+def _check_usable(table: pd.DataFrame, dropped: str) -> None:
+    try:
+        check_columns(table)
+    except ColumnError as error:
+        raise InputError(f"{error} To go on, {leave_out(error.columns)}.") from None
+    except InputError as error:
+        square = table.shape[0] == table.shape[1]
+        hint = dropped or "If this is a covariance matrix, pass --covariance and -n." * square
+        raise InputError(f"{error} {hint}".strip()) from None

@@ -1,0 +1,113 @@
+"""`lahme discover`: learn a structure from a table."""
+
+from typing import Annotated, Any
+
+import typer
+
+from lahme_ref.cli import tables
+from lahme_ref.cli.presenting import (
+    ExplainOption,
+    HtmlOption,
+    OutputOption,
+    Presentation,
+    TraceOption,
+)
+from lahme_ref.cli.terminal import FromOption, JobsOption, JsonOption, SeedOption, progress_bar
+
+_DATA = "A CSV, TSV, Excel or Parquet file, or the example holzinger1939."
+
+
+def discover(
+    data: Annotated[str, typer.Argument(metavar="DATA", help=_DATA)],
+    method: Annotated[
+        str, typer.Option(metavar="M", help="peel, lahme, fofc, ftfc, gin, bpc, clrg or clnj.")
+    ] = "peel",
+    alpha: Annotated[
+        float, typer.Option(metavar="A", help="The p-value below which a test rejects.")
+    ] = 0.001,
+    tests: Annotated[
+        str | None,
+        typer.Option(metavar="KIND", help="gin, or rank for ratings and nearly Gaussian data."),
+    ] = None,
+    hsic: Annotated[bool, typer.Option("--hsic", help="Test GIN as the paper does.")] = False,
+    observed_parents: Annotated[
+        bool, typer.Option("--observed-parents", help="Let peel take columns as parents.")
+    ] = False,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="fofc, ftfc: the share of constraints that may fail."),
+    ] = None,
+    structural: Annotated[
+        bool, typer.Option("--structural", help="fofc, ftfc: also link the latents.")
+    ] = False,
+    bootstrap: Annotated[
+        int | None, typer.Option(metavar="B", help="Say what returns in B resamples.")
+    ] = None,
+    jobs: JobsOption = 1,
+    seed: SeedOption = 0,
+    against: Annotated[
+        str | None, typer.Option(metavar="GRAPH", help="Test a model, and compare with it.")
+    ] = None,
+    source_format: FromOption = None,
+    columns: tables.ColumnsOption = None,
+    exclude: tables.ExcludeOption = None,
+    encoding: tables.EncodingOption = None,
+    skip_rows: tables.SkipRowsOption = 0,
+    decimal: tables.DecimalOption = None,
+    sheet: tables.SheetOption = None,
+    covariance: tables.CovarianceOption = False,
+    n: tables.SampleSizeOption = None,
+    explain: ExplainOption = False,
+    trace: TraceOption = False,
+    output: OutputOption = None,
+    html: HtmlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn a latent structure from a table, and say how far to trust it."""
+    from lahme_ref import discovery
+    from lahme_ref.cli.graphs import read_model
+    from lahme_ref.discovery.model_check import compared
+    from lahme_ref.discovery.resampling import check_resampling
+    from lahme_ref.methods import find_method
+
+    sources = (data, against) if against else (data,)
+    presentation = Presentation(output, explain, html, trace, as_json, sources=sources)
+    gin = find_method(method).needs_gin(tests := tests and tests.lower())
+    table = tables.read_data(
+        data,
+        columns=columns,
+        exclude=exclude,
+        encoding=encoding,
+        skip_rows=skip_rows,
+        decimal=decimal,
+        sheet=sheet,
+        covariance=covariance,
+        n=n,
+    )
+    testing: dict[str, Any] = {"alpha": alpha, "test": "hsic" if hsic else "calibrated"}
+    testing["seed"] = seed
+    settings = testing | {"method": method, "tests": tests, "observed_parents": observed_parents}
+    settings |= {"tolerance": tolerance, "structural": structural}
+
+    # What may be refused comes before the search, which is the long part.
+    if bootstrap is not None:
+        check_resampling(table, bootstrap, n)
+    if against is not None:
+        model = read_model(against, source_format)
+        check = discovery.check_model(table, model, gin=gin, n=n, **testing)
+    with progress_bar("Searching") as progress:
+        result = discovery.discover(table, n=n, progress=progress, **settings)
+    further: dict[str, discovery.Stability | discovery.ModelCheck] = {}
+    if bootstrap is not None:
+        with progress_bar("Resampling") as progress:
+            further["bootstrap"] = discovery.bootstrap(
+                table, bootstrap, result=result, jobs=jobs, progress=progress, **settings
+            )
+    if against is not None:
+        further["against"] = compared(check, model, result)
+    facts = {"n": n or len(table), "rows_dropped": table.attrs.get("rows_dropped", 0)}
+    presentation.show_result(
+        result,
+        more_text="\n\n".join(map(str, further.values())),
+        more_json=facts | {"alpha": alpha} | {key: part.to_json() for key, part in further.items()},
+    )
