@@ -20,7 +20,7 @@ MOST_NODES, MOST_EDGES = 600, 1500
 
 _NAME, _SMALL, _KEY, _TITLE = 12.0, 9.0, 10.5, 12.0  # Sizes of type.
 _MARGIN, _LINE, _SAMPLE, _RING = 12.0, 17.0, 46.0, 3.5
-_WIDEST_ROW = 1000.0
+_WIDEST_ROW = 1200.0
 
 
 def lay_out(diagram: Diagram) -> Scene:
@@ -32,7 +32,7 @@ def lay_out(diagram: Diagram) -> Scene:
         )
     placed = _run_graphviz(diagram)
     extent = _point(placed["bb"].split(",", 2)[2]).conjugate()
-    room = max(extent.real, 440.0)
+    room = max(extent.real, 480.0)
     title = _wrapped(diagram.title, _TITLE * 1.12, room)
     key = [(stroke, _wrapped(words, _KEY, room - _SAMPLE)) for stroke, words in diagram.key]
     width = max(
@@ -61,11 +61,12 @@ def _run_graphviz(diagram: Diagram) -> dict[str, Any]:
     from pygraphviz import AGraph
 
     index = {node.name: position for position, node in enumerate(diagram.nodes)}
-    badges = any(link.stroke.badge for link in diagram.links)
+    crowded = len(diagram.links) > 1.4 * len(diagram.nodes)
+    gap = 0.8 if crowded else 0.62 if any(link.stroke.badge for link in diagram.links) else 0.5
     # The two limits bound the search for a tidy layout, which in a dense graph takes minutes.
     effort = "nslimit=2 mclimit=0.2 splines=line" if len(diagram.links) > 250 else "mclimit=4"
     lines = [
-        f"digraph {{ graph [nodesep=0.16 ranksep={0.62 if badges else 0.5} {effort}]",
+        f"digraph {{ graph [nodesep=0.16 ranksep={gap} {effort}]",
         'node [label="" fixedsize=true]',
     ]
     for node in diagram.nodes:
@@ -120,7 +121,8 @@ def _name_lines(node: Node) -> list[str]:
     name = legible(node.name)
     if len(name) <= 24:
         return [name]
-    return textwrap.wrap(name, max(24, math.isqrt(4 * len(name)))) or [name]
+    letters = max(24, math.isqrt(4 * len(name)))
+    return textwrap.wrap(name, letters, break_long_words=len(name) > 60) or [name]
 
 
 def _node_size(node: Node) -> complex:
@@ -140,7 +142,7 @@ def _node_marks(node: Node, centre: complex) -> Iterator[Mark]:
     first = centre - 7j * (len(lines) - 1) - 5j * bool(node.tag)
     yield from (Text(first + 14j * row, line, _NAME) for row, line in enumerate(lines))
     if node.tag:
-        yield Text(first + 14j * len(lines) - 2j, node.tag, _SMALL, node.pen.colour)
+        yield Text(first + 14j * len(lines) - 2j, node.tag, _SMALL)
 
 
 def _edge_marks(curve: Curve, badge: str, share: float = 0.5) -> Iterator[Mark]:

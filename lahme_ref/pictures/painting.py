@@ -45,11 +45,15 @@ def paint(scene: Scene, format: str) -> bytes:
 
 def _fonts_for(letters: set[str]) -> list[str]:
     """Matplotlib's own font, then as many installed ones as it takes to cover the letters."""
-    installed = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
-    fonts = []
-    for name in [_OWN_FONT, *sorted(name for name in installed if "Last Resort" not in name)]:
-        path = font_manager.findfont(font_manager.FontProperties(family=[name]))
-        font = font_manager.get_font(path)
+    regular = ("normal", "normal", 400)
+    installed = {
+        font.name: font.fname
+        for font in font_manager.fontManager.ttflist
+        if (font.style, font.stretch, font.weight) == regular and "Last Resort" not in font.name
+    }
+    fonts: list[str] = []
+    for name in [_OWN_FONT, *sorted(installed)]:
+        font = font_manager.get_font(installed[name])
         covered = {letter for letter in letters if font.get_char_index(ord(letter))}
         if covered or not fonts:
             fonts.append(name)

@@ -20,7 +20,6 @@ from lahme_ref.pictures.diagram import (
     Pen,
     Stroke,
 )
-from lahme_ref.reports.answers import answer_line
 from lahme_ref.reports.wording import both_ways
 from oracle.certificates import GinCertificate, RankCertificate, Trek
 from oracle.errors import InputError
@@ -109,8 +108,8 @@ def certificate_diagram(verdict: Verdict) -> Diagram:
     if proof is None or proof.graph is None:
         raise InputError("Only an answer of a GraphicalOracle has a certificate to draw.")
     if isinstance(proof, RankCertificate):
-        return replace(_rank_diagram(proof.graph, proof), title=answer_line(verdict))
-    return replace(_gin_diagram(proof.graph, proof), title=answer_line(verdict))
+        return replace(_rank_diagram(proof.graph, proof), title=str(verdict))
+    return replace(_gin_diagram(proof.graph, proof), title=str(verdict))
 
 
 def _rank_diagram(graph: CausalGraph, proof: RankCertificate) -> Diagram:
@@ -122,7 +121,9 @@ def _rank_diagram(graph: CausalGraph, proof: RankCertificate) -> Diagram:
     diagram = _marked(diagram, proof.choke_a, "choke A", ringed=True)
     diagram = _marked(diagram, proof.choke_b, "choke B", ringed=True)
     chokes = f"choke sets, ringed: C_A = {braces(proof.choke_a)}, C_B = {braces(proof.choke_b)}"
-    return _noted(diagram, chokes if proof.treks else "no trek joins A to B")
+    return _noted(
+        diagram, chokes if proof.treks else "no trek joins A to B", f"rank = {proof.rank}"
+    )
 
 
 def _gin_diagram(graph: CausalGraph, proof: GinCertificate) -> Diagram:
@@ -132,15 +133,15 @@ def _gin_diagram(graph: CausalGraph, proof: GinCertificate) -> Diagram:
     routes += [(trek, f"trek {trek}") for trek in proof.gaussian_treks]
     diagram = _with_routes(graph_diagram(graph, strokes=strokes), routes)
     diagram = _marked(_marked(diagram, proof.z, "Z"), proof.y, "Y")
-    diagram = _marked(diagram, proof.exogenous_set, "exogenous", ringed=True)
-    diagram = _marked(diagram, proof.gaussian_choke, "choke Z", ringed=True)
     diagram = _marked(diagram, proof.gaussian, "Gaussian", None)
+    if proof.k < len(proof.y):
+        diagram = _marked(diagram, proof.exogenous_set, "exogenous", ringed=True)
+        diagram = _marked(diagram, proof.gaussian_choke, "choke Z", ringed=True)
+        cut = f"exogenous set, ringed: {braces(proof.exogenous_set)}"
+    else:
+        cut = "no exogenous set is smaller than Y: each member has a route of its own"
     reason = "r = k < |Y|" if proof.cause is None else proof.cause.meaning
-    return _noted(
-        diagram,
-        f"exogenous set, ringed: {braces(proof.exogenous_set)}",
-        f"r = {proof.r}, k = {proof.k}, |Y| = {len(proof.y)}: {reason}",
-    )
+    return _noted(diagram, cut, f"r = {proof.r}, k = {proof.k}, |Y| = {len(proof.y)}: {reason}")
 
 
 def _with_routes(diagram: Diagram, routes: Sequence[tuple[Trek, str]]) -> Diagram:

@@ -1,6 +1,7 @@
 """Small turns of phrase that the reports, the explanations and the pictures share."""
 
 import json
+import textwrap
 from collections.abc import Collection, Iterable
 
 from oracle.graphs.structure import Edge
@@ -53,6 +54,18 @@ def section(title: str, lines: Iterable[str]) -> str:
     """A title over indented lines, or nothing if there are no lines."""
     body = "\n".join(f"  {line}" for line in lines)
     return f"{title}:\n{body}" if body else ""
+
+
+def wrapped(sentences: str, first: str = "", later: str = "") -> str:
+    """Prose in lines of a fixed width, so that the output is the same in every terminal."""
+    return textwrap.fill(
+        sentences,
+        96,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def paragraphs(*parts: str) -> str:
