@@ -40,6 +40,13 @@ class Claim:
         """Whether the claim survives this example."""
         return self.objection(example) is None
 
+    def __str__(self) -> str:
+        return f"{self.name} ({'holds' if self.holds else 'false'})\n  {self.statement}"
+
+    def to_json(self) -> dict[str, Any]:
+        """All but the strategy and the check."""
+        return {key: getattr(self, key) for key in ("name", "statement", "holds", "page")}
+
     def objection(self, example: Any) -> str | None:
         """Why the example refutes the claim, if the check fails an assertion or answers no."""
         try:

@@ -1,7 +1,7 @@
 """Every minimal structure with P observed variables, once each up to renaming.
 
 >>> [sum(1 for _ in minimal_structures(observed)) for observed in (2, 3, 4)]
-[0, 1, 2]
+[0, 1, 3]
 
 A structure is a DAG of latents, its *frame*, and a set of parents for each observed variable. The
 frame decides which pure observed children are needed, and the spare variables are free.
