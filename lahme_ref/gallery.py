@@ -124,6 +124,18 @@ _ENTRIES = {
         "L1 L2 -> X1 X2 X3 X4 X5 X6; L3 L4 -> X7 X8 X9 X10 X11 X12; L6 -> X12; L5 L6 -> X13 X14;"
         "X13 -> X14; L1 -> L3; L3 -> L5; L2 -> L4; L4 -> L6",
     ),
+    "spider-model": _Entry(
+        "impure, yet a complete sextet (a reconstruction from slide 39's choke sets)",
+        7,
+        "L1 -> X1 X2 X3 X4 X5 X6; L2 -> L1 X1; L3 -> L1 X2; L4 -> L1 X3; L5 -> L1 X4; L6 -> L1 X5;"
+        "L7 -> L1 X6",
+    ),
+    "collider-model": _Entry(
+        "impure, yet a complete sextet (a reconstruction from slide 38's choke sets)",
+        7,
+        "L1 -> X1 X2 X3 X4 X5 X6; L2 -> L7 X1; L3 -> L7 X2; L4 -> L7 X3; L5 -> L7 X4; L6 -> L7 X5;"
+        "L7 -> X6",
+    ),
 }
 
 
