@@ -9,6 +9,7 @@ They reject nothing, so they shrink to small graphs. The smallest that is sealed
 """
 
 from lahme_ref.strategies.construction import random_sealed
+from lahme_ref.strategies.n_factor import feedback_models, impure_n_factor_models, n_factor_models
 from lahme_ref.strategies.questions import gin_queries, queries, rank_queries, with_query
 from lahme_ref.strategies.structures import (
     latent_dags,
@@ -20,10 +21,13 @@ from lahme_ref.strategies.structures import (
 )
 
 __all__ = [
+    "feedback_models",
     "gin_queries",
+    "impure_n_factor_models",
     "latent_dags",
     "measurement_models",
     "minimal",
+    "n_factor_models",
     "nested",
     "queries",
     "random_sealed",

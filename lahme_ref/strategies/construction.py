@@ -186,6 +186,13 @@ def random_sealed(observed: int, seed: int = 0, *, latents: int | None = None) -
     return growth.structure()
 
 
+def shuffle_names(graph: Structure, seed: int) -> Structure:
+    """The same structure, its latents' names permuted and its observed variables' names too."""
+    sample = random.Random(f"{seed}{graph.edges}").sample
+    names = [name for kind in (graph.latents, graph.observed) for name in sample(kind, len(kind))]
+    return graph.renamed(dict(zip(graph.nodes, names, strict=True)))
+
+
 def check_limits(latents: int, observed: int, *, fewest_observed: int = 3) -> None:
     """Refuse limits that not even one latent with its children would meet."""
     if latents < 1 or observed < fewest_observed:

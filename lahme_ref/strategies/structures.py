@@ -64,20 +64,24 @@ def _members(rules: Rules, max_latents: int, max_observed: int) -> st.SearchStra
 
 @st.composite
 def _member(draw: st.DrawFn, rules: Rules, max_latents: int, max_observed: int) -> Structure:
-    return _shuffled(draw, construction.grow(rules, _chooser(draw), max_latents, max_observed))
+    return shuffled(draw, construction.grow(rules, _chooser(draw), max_latents, max_observed))
 
 
 @st.composite
 def _any_dag(draw: st.DrawFn, max_latents: int, max_observed: int) -> Structure:
-    return _shuffled(draw, construction.grow_any(_chooser(draw), max_latents, max_observed))
+    return shuffled(draw, construction.grow_any(_chooser(draw), max_latents, max_observed))
 
 
 def _chooser(draw: st.DrawFn) -> Choose:
     return lambda options: draw(st.integers(0, options - 1))
 
 
-def _shuffled(draw: st.DrawFn, graph: Structure) -> Structure:
-    if not draw(st.booleans()):
-        return graph
-    names = [*draw(st.permutations(graph.latents)), *draw(st.permutations(graph.observed))]
-    return graph.renamed(dict(zip(graph.nodes, names, strict=True)))
+def shuffled(draw: st.DrawFn, graph: Structure) -> Structure:
+    """The graph as it is, or with its names shuffled. For use inside a composite strategy."""
+    # One choice, not one for each name, or Hypothesis would spend its mutations on renamings.
+    if draw(st.booleans()):
+        return construction.shuffle_names(graph, draw(st.integers(0, 99)))
+    return graph
+
+
+_shuffled = shuffled

@@ -120,8 +120,9 @@ def _ranks(graph: Structure) -> tuple[Table, Table]:
     inner, size = _inner(graph), len(graph.observed)
     cut = _cuts(graph, inner)
     r = np.full((1 << size, 1 << size), size, dtype=np.int8)
+    both = np.empty_like(r)
     for left, right in zip(cut, cut[::-1], strict=True):
-        np.minimum(r, left[:, None] + right, out=r)
+        np.minimum(r, np.add(left[:, None], right, out=both), out=r)
 
     above = np.zeros(1, dtype=np.int64)
     for name in graph.observed:
