@@ -1,0 +1,106 @@
+"""`lahme verify`: referee another implementation."""
+
+from typing import Annotated
+
+import typer
+
+from lahme_ref.cli.terminal import FromOption, JsonOption, SeedOption, print_json, progress_bar
+
+
+def verify(
+    kind: Annotated[
+        str, typer.Argument(metavar="KIND", help="algorithm, oracle, learner or test.")
+    ],
+    target: Annotated[
+        str | None, typer.Argument(metavar="[TARGET]", help="module:name or file.py:name.")
+    ] = None,
+    command: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PROGRAM", help="In place of TARGET: a program that speaks JSON Lines."
+        ),
+    ] = None,
+    structure_class: Annotated[
+        str | None,
+        typer.Option(
+            "--class",
+            metavar="CLASS",
+            help="What an algorithm must recover: nested, sealed (the default) or minimal.",
+        ),
+    ] = None,
+    compare: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="structure (the default), skeleton or clusters."),
+    ] = None,
+    graphs: Annotated[
+        list[str] | None,
+        typer.Option("--graph", metavar="GRAPH", help="Use this structure only. May be repeated."),
+    ] = None,
+    source_format: FromOption = None,
+    max_observed: Annotated[
+        int | None, typer.Option(metavar="P", help="Leave out structures with more variables.")
+    ] = None,
+    sizes: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--rows", "-n", metavar="N", help="Rows of a table. For a test, may be repeated."
+        ),
+    ] = None,
+    draws: Annotated[
+        int | None,
+        typer.Option(metavar="D", help="Tables for each row of the report: learner 10, test 100."),
+    ] = None,
+    max_error: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Fail a learner that is wrong more often than this."),
+    ] = None,
+    alpha: Annotated[
+        float | None, typer.Option(metavar="A", help="The level at which a test is tried: 0.05.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The time for each call: 60.")
+    ] = None,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", "-x", help="Stop at the first failure.")
+    ] = False,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Check your own implementation against ground truth.
+
+    The exit status is 1 if it fails. These try ours, and one that is wrong on purpose:
+
+    \b
+      lahme verify algorithm lahme_ref:peel
+      lahme verify oracle lahme_ref:GraphicalOracle
+      lahme verify learner lahme_ref:discover
+      lahme verify test lahme_ref:StatisticalOracle
+      lahme verify oracle lahme_ref.conformance.mistakes.oracles:DSeparation
+    """
+    from lahme_ref import conformance
+    from lahme_ref.cli.graphs import read_graph
+
+    structures = [read_graph(graph, source_format) for graph in graphs or []]
+    with progress_bar(f"Verifying the {kind}") as progress:
+        report = conformance.verify(
+            kind,
+            target,
+            command=command,
+            structure_class=structure_class,
+            compare=compare,
+            structures=structures or None,
+            max_observed=max_observed,
+            sizes=sizes or None,
+            draws=draws,
+            max_error=max_error,
+            alpha=alpha,
+            timeout=timeout,
+            fail_fast=fail_fast,
+            seed=seed,
+            progress=progress,
+        )
+    if as_json:
+        print_json(report.to_json())
+    else:
+        typer.echo(report)
+    raise typer.Exit(0 if report.passed else 1)

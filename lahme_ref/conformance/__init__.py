@@ -1,0 +1,15 @@
+"""Referee someone else's algorithm, oracle, learner or statistical test against ground truth.
+
+>>> from lahme_ref import GraphicalOracle, gallery, verify_oracle
+>>> report = verify_oracle(GraphicalOracle, structures=[gallery.load("case-3")])
+>>> report.passed
+True
+
+`kinds` holds the four checks, and `subjects` runs what is checked in a process of its own.
+`mistakes` holds implementations that are wrong on purpose, which the checks must catch.
+"""
+
+import lazy_loader
+
+# A subject's process imports this package too, and should not wait for pandas and scipy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .kinds.algorithms import verify_algorithm as verify_algorithm
+from .kinds.dispatch import verify as verify
+from .kinds.learners import verify_learner as verify_learner
+from .kinds.oracles import verify_oracle as verify_oracle
+from .kinds.statistical_tests import verify_test as verify_test
+from .report import Failure as Failure
+from .report import Report as Report
+from .subjects.client import ask_test as ask_test
+from .subjects.relay import blind_oracle as blind_oracle
+from .subjects.subject import Subject as Subject
+from .vectors import write_vectors as write_vectors

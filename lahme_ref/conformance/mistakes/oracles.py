@@ -1,0 +1,137 @@
+"""Wrong oracles. Each is `GraphicalOracle` with one rule changed.
+
+>>> from lahme_ref import gallery
+>>> truth, question = gallery.load("case-3"), GinQuestion(z=["X2"], y=["X1", "X3"])
+>>> bool(GraphicalOracle(truth).ask(question)), bool(GinAsRankDeficiency(truth).ask(question))
+(False, True)
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from oracle.certificates import RankCertificate
+from oracle.exact.checker import CertificateError, check_certificate
+from oracle.exact.flow import DisjointPaths
+from oracle.exact.graphical import GraphicalOracle
+from oracle.questions import GinQuestion, Names, RankQuestion, Verdict
+
+
+class DSeparation(GraphicalOracle):
+    """Takes the rank for the size of a smallest d-separating set, in place of t-separation."""
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        sides, graph = RankQuestion(a, b, bound), self.graph
+        # Such a set is a smallest cut in the moral graph of the ancestors.
+        above = sorted(graph.ancestors(*sides.names))
+        families = [{node, *graph.parents(node)} for node in above]
+        moral = {v: set().union(*(family for family in families if v in family)) for v in above}
+        return Verdict(_smallest_cut(moral, sides.a, sides.b) <= bound)
+
+
+class ChokeSetsOnWrongSides(GraphicalOracle):
+    """Tests C_A against the paths into B, and C_B against the paths into A."""
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        sides = RankQuestion(a, b, bound)
+        verdict = super().rank_at_most(sides.a, sides.b, bound)
+        if not verdict or bound >= min(len(sides.a), len(sides.b)):
+            return verdict
+        proof = verdict.certificate
+        assert isinstance(proof, RankCertificate)
+        try:
+            check_certificate(
+                self.graph, replace(proof, choke_a=proof.choke_b, choke_b=proof.choke_a)
+            )
+        except CertificateError:
+            return Verdict(False)
+        return verdict
+
+
+class OneChokeSet(GraphicalOracle):
+    """Seeks choke points on one side at a time, never C_A and C_B together."""
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        sides = RankQuestion(a, b, bound)
+        cuts = self.gin_ranks(sides.a, sides.b)[1], self.gin_ranks(sides.b, sides.a)[1]
+        return Verdict(min(cuts) <= bound)
+
+
+class StrictBound(GraphicalOracle):
+    """Answers whether the rank is below the bound, not at most the bound."""
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        return Verdict(self.rank(a, b) < bound)
+
+
+class OverlapDropped(GraphicalOracle):
+    """Assumes disjoint sides, and drops from B what is also in A."""
+
+    def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
+        sides = RankQuestion(a, b, bound)
+        rest = [name for name in sides.b if name not in sides.a]
+        return Verdict(not rest or self.rank(sides.a, rest) <= bound)
+
+
+class GinAsRankDeficiency(GraphicalOracle):
+    """Takes GIN to hold as soon as some ω exists, without asking for independence."""
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        sides = GinQuestion(z, y)
+        return Verdict(self.rank(sides.y, sides.z) < len(sides.y))
+
+
+class ZeroOmega(GraphicalOracle):
+    """Forgets that ω must not be zero, so GIN holds where no ω exists."""
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        r, k = self.gin_ranks(z, y)
+        return Verdict(r == k)
+
+
+class CutFromAncestorsOfY(GraphicalOracle):
+    """Seeks the exogenous set between An(Y) and Z, in place of An(Z) and Y."""
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        sides = GinQuestion(z, y)
+        r, k = self.gin_ranks(z=sides.y, y=sides.z)
+        return Verdict(r == k < len(sides.y))
+
+
+class ProperAncestors(GraphicalOracle):
+    """Leaves the members of Z out of An(Z), and so overlooks their own noise."""
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        sides = GinQuestion(z, y)
+        above = self.graph.ancestors(*(p for node in sides.z for p in self.graph.parents(node)))
+        return GraphicalOracle(self.graph, gaussian=set(sides.z) - above).ask(sides)
+
+
+class UniqueOmega(GraphicalOracle):
+    """Assumes that ω is unique up to scale, and raises an error where it is not."""
+
+    def gin(self, z: Names, y: Names) -> Verdict:
+        sides = GinQuestion(z, y)
+        if len(sides.y) - self.rank(sides.y, sides.z) > 1:
+            raise ValueError("the null space has more than one dimension")
+        return super().gin(sides.z, sides.y)
+
+
+def _smallest_cut(graph: dict[str, set[str]], a: Sequence[str], b: Sequence[str]) -> int:
+    index = {node: position for position, node in enumerate(graph)}
+    successors = [[index[other] for other in sorted(graph[node] - {node})] for node in graph]
+    paths = DisjointPaths(successors, [index[node] for node in a], usable=(1 << len(index)) - 1)
+    return paths.extend_to(sum(1 << index[node] for node in b))
+
+
+MISTAKES: dict[str, type[GraphicalOracle]] = {
+    "d-separation": DSeparation,
+    "choke-sets-on-wrong-sides": ChokeSetsOnWrongSides,
+    "one-choke-set": OneChokeSet,
+    "strict-bound": StrictBound,
+    "overlap-dropped": OverlapDropped,
+    "gin-as-rank-deficiency": GinAsRankDeficiency,
+    "zero-omega": ZeroOmega,
+    "cut-from-ancestors-of-y": CutFromAncestorsOfY,
+    "proper-ancestors": ProperAncestors,
+    "unique-omega": UniqueOmega,
+}
