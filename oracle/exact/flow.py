@@ -6,11 +6,10 @@ Each node has an entrance and an exit, with room for one path between them. A ne
 old one aside: on finding an entrance taken, the search goes on from the exit by which the old path
 came, to find that path another way.
 
->>> paths = DisjointPaths(successors=[[2], [2], [3, 4], [], []], sources=[0, 1], usable=0b11111)
->>> paths.extend_to(sinks=0b11000)
-1
->>> paths.paths(), paths.cut()
-([[0, 2, 3]], [2])
+>>> successors = [[2], [2], [3, 4], [], []]
+>>> system = DisjointPaths(successors, sources=[0, 1], sinks=0b11000, usable=0b11111)
+>>> system.count, system.paths(), system.cut()
+(1, [[0, 2, 3]], [2])
 """
 
 from collections.abc import Sequence
@@ -19,24 +18,18 @@ _START = -1
 
 
 class DisjointPaths:
-    """A growing system of disjoint paths from `sources`, through `usable` nodes only."""
+    """A largest system of disjoint paths from `sources` to `sinks`, through `usable` nodes."""
 
     def __init__(
-        self, successors: Sequence[Sequence[int]], sources: Sequence[int], usable: int
+        self, successors: Sequence[Sequence[int]], sources: Sequence[int], sinks: int, usable: int
     ) -> None:
         self._successors = successors
         self._usable = usable
         self._sources = sources
-        self._idle = list(sources)
         self._came_from: dict[int, int] = {}
-
-    def extend_to(self, sinks: int) -> int:
-        """Add paths that end in `sinks` while there is room, and return how many there are.
-
-        A later call may name more sinks, never fewer.
-        """
-        self._idle = [source for source in self._idle if not self._augment(source, sinks)]
-        return len(self._sources) - len(self._idle)
+        # A source that finds no path now finds none later, so each is tried once.
+        self._idle = [source for source in sources if not self._augment(source, sinks)]
+        self.count = len(sources) - len(self._idle)
 
     def paths(self) -> list[list[int]]:
         """Each path, from its source to its sink."""

@@ -54,46 +54,50 @@ class GraphicalOracle(ExactOracle):
     def rank(self, a: Names, b: Names) -> int:
         question = RankQuestion(a, b, 0)
         self._check_names(question)
-        return self._treks(question.a, question.b)[0]
+        return self._treks(question.a, question.b).count
 
     def rank_at_most(self, a: Names, b: Names, bound: int) -> Verdict:
         question = RankQuestion(a, b, bound)
         self._check_names(question)
-        rank = self._treks(question.a, question.b)[0]
+        rank = self._treks(question.a, question.b).count
         certify = partial(self._rank_certificate, question.a, question.b)
         return Verdict(rank <= bound, question=question, certify=certify)
 
     def gin(self, z: Names, y: Names) -> Verdict:
         question = GinQuestion(z, y)
-        r, k, _ = self._routes(question)
+        self._check_names(question)
+        k = self._routes(question).count
+        holds = k < len(question.y) and self._treks(question.y, question.z).count == k
         certify = partial(self._gin_certificate, question)
-        return Verdict(r == k < len(question.y), question=question, certify=certify)
+        return Verdict(holds, question=question, certify=certify)
 
     def gin_ranks(self, z: Names, y: Names) -> tuple[int, int]:
         """The numbers (r, k) behind a GIN answer. No algorithm sees k: data do not show it."""
-        return self._routes(GinQuestion(z, y))[:2]
-
-    def _treks(self, a: Sequence[str], b: Sequence[str]) -> tuple[int, DisjointPaths, int]:
-        """The most treks from A to B, a system of that many, and the mask of An(B)."""
-        above_b = reduce(or_, map(self._ancestors.__getitem__, b))
-        usable = above_b << self._size | (1 << self._size) - 1
-        system = DisjointPaths(self._successors, [self._index[node] for node in a], usable)
-        return system.extend_to(self._mask(b) << self._size), system, above_b
-
-    def _routes(self, question: GinQuestion) -> tuple[int, int, DisjointPaths]:
+        question = GinQuestion(z, y)
         self._check_names(question)
-        r, system, above_z = self._treks(question.y, question.z)
-        k = system.extend_to(self._mask(question.z) << self._size | above_z & self._non_gaussian)
-        return r, k, system
+        return self._treks(question.y, question.z).count, self._routes(question).count
+
+    def _treks(self, a: Sequence[str], b: Sequence[str], may_stop_at: int = 0) -> DisjointPaths:
+        """The most treks from A to B. One may stop early, on climbing to an ancestor of B."""
+        above_b = reduce(or_, map(self._ancestors.__getitem__, b))
+        return DisjointPaths(
+            self._successors,
+            sources=[self._index[node] for node in a],
+            sinks=self._mask(b) << self._size | above_b & may_stop_at,
+            usable=above_b << self._size | (1 << self._size) - 1,
+        )
+
+    def _routes(self, question: GinQuestion) -> DisjointPaths:
+        return self._treks(question.y, question.z, may_stop_at=self._non_gaussian)
 
     def _rank_certificate(self, a: tuple[str, ...], b: tuple[str, ...]) -> RankCertificate:
-        system = self._treks(a, b)[1]
+        system = self._treks(a, b)
         choke_a, choke_b = self._by_copy(system.cut())
         treks = tuple(map(self._trek, system.paths()))
         return RankCertificate(a, b, choke_a, choke_b, treks, self.graph)
 
     def _gin_certificate(self, question: GinQuestion) -> GinCertificate:
-        r, k, system = self._routes(question)
+        system, covariance = self._routes(question), self._rank_certificate(question.y, question.z)
         sources = self.graph.ancestors(*question.z) - self.gaussian
         paths, gaussian_treks = [], []
         for trek in map(self._trek, system.paths()):
@@ -106,10 +110,10 @@ class GraphicalOracle(ExactOracle):
         return GinCertificate(
             z=question.z,
             y=question.y,
-            covariance=self._rank_certificate(question.y, question.z),
+            covariance=covariance,
             exogenous_set=exogenous_set,
             paths=tuple(paths),
-            cause=gin_failure(r, k, len(question.y)),
+            cause=gin_failure(covariance.rank, system.count, len(question.y)),
             gaussian_choke=gaussian_choke,
             gaussian_treks=tuple(gaussian_treks),
             graph=self.graph,

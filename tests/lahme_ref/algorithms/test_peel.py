@@ -1,0 +1,78 @@
+import random
+
+import pytest
+
+from lahme_ref import AlgebraicOracle, GraphicalOracle, Structure, formats, gallery, peel
+from lahme_ref.theory.census import minimal_structures
+from lahme_ref.theory.claims.peel import peel_never_wrong
+from lahme_ref.theory.classes import is_sealed
+
+TWINS = ["twin-a", "twin-b", "strong-twin-a", "strong-twin-b"]
+
+
+def graph(arrows):
+    """Dagitty statements, with the capital letters declared latent."""
+    latents = " ".join(f"{letter} [latent]" for letter in set(arrows) if letter.isupper())
+    return formats.parse(f"dag {{ {latents}; {arrows} }}", "dagitty").graph
+
+
+@pytest.mark.parametrize("kind", [GraphicalOracle, AlgebraicOracle])
+@pytest.mark.parametrize(
+    "name", ["figure-1", "case-2", "fork", "cross-loading", "collider", "diamond", "unsealed"]
+)
+def test_it_recovers_the_gallery(kind, name):
+    result = peel(kind(gallery.load(name)))
+    assert result.complete
+    assert result.structure.matches(gallery.load(name))
+    assert all(result.evidence(item) for item in result.structure.edges + result.structure.latents)
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_it_stops_on_a_twin(name):
+    result = peel(GraphicalOracle(gallery.load(name)))
+    assert not result.complete
+    assert len(result.unplaced) >= 3
+
+
+@pytest.mark.parametrize("observed", [3, 4, 5, 6])
+def test_the_theorem_and_the_irrelevance_of_order_on_the_census(observed):
+    shuffler = random.Random(observed)
+    for truth in minimal_structures(observed):
+        peel_never_wrong.check(truth)
+        result = peel(GraphicalOracle(truth))
+        assert result.complete or not is_sealed(truth)
+        names = dict(zip(truth.observed, shuffler.sample(truth.observed, observed), strict=True))
+        again = peel(GraphicalOracle(truth.renamed(names)))
+        assert again.structure.matches(result.structure.renamed(names))
+
+
+def test_a_pair_is_not_called_pure_for_want_of_a_witness():
+    # Either of {A, b} and {C, d} could be a pure pair under one more latent.
+    truth = graph("R -> {A b C d}; A -> {b a1 a2}; C -> {d c1 c2}")
+    result = peel(GraphicalOracle(truth))
+    assert len(result.structure.latents) == 2
+    assert {"b", "d"} < set(result.unplaced)
+
+
+def test_a_folded_variable_whose_parent_is_never_found_is_unplaced():
+    truth = graph("R -> {S r1 r2}; S -> {A b C x y}; A -> {b a1 a2}; C -> {c1 c2 x y}")
+    result = peel(GraphicalOracle(truth))
+    peel_never_wrong.check(truth)
+    assert "fold" in {decision.step for decision in result.decisions}
+    assert "b" in result.unplaced
+
+
+def test_observed_parents_are_an_option():
+    truth = graph("F -> {a b c}; c -> d; a -> e; d -> e; F -> g")
+    assert peel(GraphicalOracle(truth), observed_parents=True).structure.matches(truth)
+    assert not peel(GraphicalOracle(truth)).structure.matches(truth)
+
+
+def test_independent_is_not_unplaced():
+    result = peel(GraphicalOracle(graph("F -> {a b}; G -> {c d e}; alone")))
+    assert (result.independent, result.unplaced) == (("alone",), ("a", "b"))
+
+
+def test_a_new_latent_takes_no_columns_name():
+    truth = Structure([("F", "L1"), ("F", "l2"), ("F", "Loneliness")], ["F"])
+    assert peel(GraphicalOracle(truth)).structure.latents == ("L3",)

@@ -1,0 +1,42 @@
+"""The commands in the docs print what the docs say, and the links lead somewhere."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("proofs_notes/*.md")])
+
+
+def examples(page):
+    """Each command of the page's console blocks, with the output that follows it."""
+    blocks = re.findall(r"^```console\n(.*?)^```", page.read_text("utf-8"), flags=re.M | re.S)
+    steps = [step for block in blocks for step in re.split(r"^\$ ", block, flags=re.M)[1:]]
+    return [step.split("\n", 1) for step in steps]
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
+def test_commands_print_what_the_page_shows(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for command, shown in examples(page):
+        program, *arguments = shlex.split(command, comments=True)
+        assert program == "lahme", f"a console block holds only lahme commands, not {command}"
+        result = cli(*arguments)
+        printed = result.stderr if shown.startswith("Error:") else result.stdout
+        assert (result.exit_code == 2) == shown.startswith("Error:"), result.stderr
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert doctest.OutputChecker().check_output(shown, printed, flags), f"{command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
