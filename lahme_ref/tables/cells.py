@@ -18,7 +18,7 @@ MOST_BYTES = 250_000_000
 MOST_CELLS = 25_000_000
 WORKBOOKS = (".xlsx", ".xlsm")
 OTHER_PROGRAMS = (".xls", ".ods", ".sav", ".dta", ".rds", ".rdata", ".sas7bdat", ".zip", ".gz")
-# A tie goes to the earlier one: a comma may be a decimal mark, and a space mere padding.
+# The one that uncovers most numbers is used. A tie goes to the earlier: a comma may mark decimals.
 _SEPARATORS = "\t;,| "
 _EXCEL_HINT = re.compile(r'"?sep=."?', re.IGNORECASE)
 
@@ -74,16 +74,14 @@ def check_size(path: Path, cells: int) -> None:
 
 def _sheet_rows(path: Path, sheet: str | None, skip_rows: int) -> list[Row]:
     with opening(path, "Excel"), pd.ExcelFile(path, engine="openpyxl") as book:
-        sheets = {str(name).casefold(): name for name in book.sheet_names}
-        if sheet is None and len(sheets) > 1:
-            sheets = {
-                key: name for key, name in sheets.items() if book.parse(name, header=None).size
-            }
-        if sheet.casefold() not in sheets if sheet else len(sheets) > 1:
-            listed = ", ".join(map(repr, sheets.values()))
+        if sheet is not None:
+            chosen = [name for name in book.sheet_names if str(name).casefold() == sheet.casefold()]
+        elif len(chosen := book.sheet_names) > 1:
+            chosen = [name for name in chosen if pd.read_excel(book, name, header=None).size]
+        if len(chosen) != 1:
+            listed = ", ".join(map(repr, book.sheet_names))
             raise InputError(f"{path} has the sheets {listed}. Choose one with --sheet.")
-        chosen = sheets[sheet.casefold()] if sheet else next(iter(sheets.values()), 0)
-        grid = book.parse(chosen, header=None, dtype=object, keep_default_na=False)
+        grid = pd.read_excel(book, chosen[0], header=None, dtype=object, keep_default_na=False)
     check_size(path, grid.size)
     rows = ([str(cell).strip() for cell in row] for row in grid.to_numpy()[skip_rows:])
     return [Row(line, cells) for line, cells in enumerate(rows, skip_rows + 1) if any(cells)]
@@ -94,16 +92,16 @@ def _text_rows(path: Path, encoding: str | None, skip_rows: int) -> tuple[list[R
     if lines and _EXCEL_HINT.fullmatch(lines[0].strip()):
         lines[0] = ""
 
-    def numbers_found(separator: str) -> tuple[int, bool]:
+    def numbers_found(separator: str) -> tuple[float, bool]:
         sample: list[Row] = []
         with suppress(InputError):
             sample.extend(islice(_split(lines[:1000], separator, 0), 50))
         found = sum(is_number(cell) for row in sample for cell in row.cells[:1000])
-        return found, any(len(row.cells) > 1 for row in sample)
+        # Spaces also pad cells and part the words of a name, so they must win by a margin.
+        return found * (0.75 if separator == " " else 1), any(len(row.cells) > 1 for row in sample)
 
     separator = max(_SEPARATORS, key=numbers_found)
-    if separator != " ":
-        check_size(path, sum(line.count(separator) + 1 for line in lines))
+    check_size(path, sum(len(line.split(separator.strip(" ") or None)) for line in lines))
     return list(_split(lines, separator, skip_rows)), separator
 
 

@@ -33,7 +33,10 @@ def read_covariance(
     numeric = [at for at, row in enumerate(rows) if any(map(is_number, row.cells))]
     if not numeric:
         raise InputError(f"{path} holds no numbers.")
-    above, body = rows[: numeric[0]], rows[numeric[0] : numeric[-1] + 1]
+    start = numeric[0]
+    if start > 1 and rows[start - 1].cells[0] in filter(None, rows[start - 2].cells):
+        start -= 1  # a row of the matrix after all, whose only value is missing or mistyped
+    above, body = rows[:start], rows[start : numeric[-1] + 1]
     names, entries = _names(above, body)
     cells = _square(entries, body)
     positions, _ = choose_columns(names, columns, exclude)

@@ -1,0 +1,198 @@
+"""Tables 1, 2 and 4 and Figure 6 of Xie et al. (2022), and rows for other noises and structures.
+
+    python benchmarks/paper_tables.py [--multitasking FILE] [--jobs 2]
+
+prints Markdown. `--tables` and `--methods` choose a part, and `--draws` a number for every cell.
+Draw i of a cell has the seed 100,000 + i, for every method. Nothing is tuned on these seeds.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, product
+
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from lahme_ref import StatisticalOracle, Structure, gallery, metrics, read_table, simulate
+from lahme_ref.methods import METHODS, run_method
+from lahme_ref.reports import hierarchy_text
+from lahme_ref.strategies import random_sealed
+
+FIRST_SEED = 100_000
+CASES = ("case-1", "case-2", "case-3", "case-4")
+OURS = ("peel", "lahme")
+BASELINES = ("gin", "fofc", "bpc", "clrg", "clnj")
+SCALES = (0.2, 1.0)
+DRAWS = {1000: 100, 5000: 40, 10_000: 20}
+
+# What the paper prints, for Cases 1 to 4, each at n = 1,000, 5,000 and 10,000: the error rate,
+# the error in latents and the correct-ordering rate. Each of its cells is ten draws.
+_ALWAYS = "1 1 1  1 1 1  1 1 1  1 1 1"
+_TREES = (_ALWAYS, "2 2 2  4 4 4  3 3 3  8 8 8")
+PAPER_TABLE_1 = {
+    "lahme": (
+        ".1 0 0  .2 .1 0  .1 0 0  .3 .2 0",
+        ".1 0 0  .2 .1 0  .2 0 0  .4 .2 0",
+        ".96 1 1  .9 .96 1  .92 1 1  .9 .94 1",
+    ),
+    "gin": (
+        ".2 0 0  1 1 1  1 1 1  1 1 1",
+        ".1 0 0  3.2 3 3  1.3 1.2 1  3.4 3.2 3.1",
+        ".92 1 1  .08 .1 .1  0 0 0  0 0 0",
+    ),
+    "fofc": (_ALWAYS, ".5 0 0  3.8 3.6 3.5  3 3 3.2  7 6.6 5.8"),
+    "bpc": (_ALWAYS, ".6 .1 0  3.9 3.8 3.8  3.1 3.2 3.4  7.2 6.9 6.7"),
+    "clrg": _TREES,
+    "clnj": _TREES,
+}
+PAPER_TABLE_2 = {
+    "case-1": "0 / 0 / 1",
+    "case-2": ".2 / .2 / .9",
+    "case-3": "0 / 0 / 1",
+    "case-4": ".3 / .4 / .91",
+    "figure-2b": "1 / 2 / .47",
+}
+PAPER_TABLE_4 = {"case-3": "0 / 0 / 1", "tree-12": ".1 / .1 / .98", "tree-24": ".4 / .6 / .95"}
+FIGURE_6_ALPHA = {"bpc": 1e-4, "fofc": 1e-6}
+
+TITLES = {
+    "1": "Table 1",
+    "2": "Table 2: Gaussian noise on the observed variables, and Figure 2(b)",
+    "4": "Table 4: trees of growing depth",
+    "noise": "Other noises",
+    "sealed": "Random sealed structures",
+}
+HEADER = (
+    "| Method | Structure | Noise | Scale | n | Draws | Structure error | Skeleton error "
+    "| Error in latents | Correct ordering | CPU s | Paper |\n" + "|---" * 12 + "|"
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One row of a table. `scored_on` names the truth, where that is not the source of the data."""
+
+    method: str
+    structure: str
+    n: int
+    scale: float = 0.2
+    noise: str = "squared-exponential"
+    gaussian_columns: bool = False
+    scored_on: str = ""
+    paper: str = ""
+
+    def truth(self, seed: int) -> Structure:
+        if self.structure.startswith("sealed-"):
+            return random_sealed(int(self.structure.removeprefix("sealed-")), seed)
+        return gallery.load(self.structure)
+
+
+def table_1() -> Iterator[Cell]:
+    for method in OURS + BASELINES:
+        printed = [row.split() for row in PAPER_TABLE_1["lahme" if method in OURS else method]]
+        for scale in SCALES if method in OURS else SCALES[:1]:
+            for at, (case, n) in enumerate(product(CASES, DRAWS)):
+                yield Cell(method, case, n, scale, paper=" / ".join(row[at] for row in printed))
+
+
+def table_2() -> Iterator[Cell]:
+    for method, scale in product(OURS, SCALES):
+        for name, paper in PAPER_TABLE_2.items():
+            yield Cell(method, name, 10_000, scale, gaussian_columns=name in CASES, paper=paper)
+        yield Cell(method, "figure-2b", 10_000, scale, scored_on="figure-2a")
+
+
+def table_4() -> Iterator[Cell]:
+    for method, scale, (name, paper) in product(OURS, SCALES, PAPER_TABLE_4.items()):
+        yield Cell(method, name, 10_000, scale, paper=paper)
+
+
+def other_noises() -> Iterator[Cell]:
+    for method, noise in product(OURS, ("exponential", "laplace", "uniform")):
+        sizes = DRAWS if (method, noise) == ("peel", "uniform") else (1000, 5000)
+        for case, n in product(CASES, sizes):
+            yield Cell(method, case, n, noise=noise)
+
+
+def sealed_structures() -> Iterator[Cell]:
+    for method, size, n in product(OURS, (8, 12), (1000, 5000)):
+        yield Cell(method, f"sealed-{size}", n)
+
+
+TABLES = dict(
+    zip(TITLES, (table_1, table_2, table_4, other_noises, sealed_structures), strict=True)
+)
+
+
+def one_draw(cell: Cell, seed: int) -> tuple[metrics.Score, float]:
+    """The score of one run with default settings, and its CPU time from the table on."""
+    truth = cell.truth(seed)
+    gaussian = truth.observed if cell.gaussian_columns else ()
+    data = simulate(
+        truth, cell.n, seed, noise=cell.noise, noise_scale=cell.scale, gaussian=gaussian
+    )
+    METHODS[cell.method].function  # noqa: B018 (imported before the clock starts)
+    start = time.process_time()
+    result = run_method(cell.method, StatisticalOracle(data))
+    seconds = time.process_time() - start
+    return metrics.score(result, gallery.load(cell.scored_on) if cell.scored_on else truth), seconds
+
+
+def row(cell: Cell, draws: int, parallel: Parallel) -> str:
+    runs = parallel(delayed(one_draw)(cell, FIRST_SEED + index) for index in range(draws))
+    summary = metrics.summarise([score for score, _ in runs])
+    entries = (
+        cell.method,
+        cell.structure + f" as {cell.scored_on}" * bool(cell.scored_on),
+        {"squared-exponential": "Exp²"}.get(cell.noise, cell.noise)
+        + ", Gaussian" * cell.gaussian_columns,
+        f"{cell.scale:g}",
+        f"{cell.n:,}",
+        draws,
+        summary.structure_error,
+        summary.skeleton_error,
+        summary.latent_count_error,
+        summary.correct_ordering_rate if METHODS[cell.method].asks == "gin" else "–",
+        f"{sum(seconds for _, seconds in runs) / draws:.2f}",
+        cell.paper,
+    )
+    return f"| {' | '.join(map(str, entries))} |"
+
+
+def figure_6(path: str, methods: list[str]) -> None:
+    """Every method on the multitasking data, at the levels that the paper chose for each."""
+    data = read_table(path)
+    print("\n## Figure 6: the multitasking data")
+    for method in methods:
+        alpha = FIGURE_6_ALPHA.get(method, 0.001)
+        result = run_method(method, StatisticalOracle(data, alpha))
+        level = f" at α = {alpha:g}" * (METHODS[method].asks != "distances")
+        print(f"\n{method}{level}:\n\n```text")
+        print(hierarchy_text(result.structure, result.undecided), "```", sep="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--tables", nargs="*", choices=list(TABLES), default=list(TABLES))
+    parser.add_argument("--methods", nargs="+", choices=OURS + BASELINES, default=OURS + BASELINES)
+    parser.add_argument("--draws", type=int, help=f"for every cell; by default, by n: {DRAWS}")
+    parser.add_argument("--multitasking", metavar="FILE", help="the data of Himi et al. (2019)")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    with threadpool_limits(1), Parallel(options.jobs) as parallel:
+        for table in options.tables:
+            cells = (cell for cell in TABLES[table]() if cell.method in options.methods)
+            for method, group in groupby(cells, key=lambda cell: cell.method):
+                print(f"\n## {TITLES[table]}, {method}\n\n{HEADER}")
+                for cell in group:
+                    print(row(cell, options.draws or DRAWS[cell.n], parallel), flush=True)
+        if options.multitasking:
+            figure_6(options.multitasking, options.methods)
+
+
+if __name__ == "__main__":
+    main()
