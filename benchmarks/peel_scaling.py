@@ -2,6 +2,7 @@
 
 import random
 import time
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,7 @@ def chain(observed):
     latents = [f"L{number}" for number in range(observed - 2)]
     parents = [latents[0], *latents, latents[-1]]
     edges = [(latent, f"X{number}") for number, latent in enumerate(parents)]
-    return Structure([*edges, *zip(latents, latents[1:], strict=False)], latents)
+    return Structure([*edges, *pairwise(latents)], latents)
 
 
 SHAPES = {

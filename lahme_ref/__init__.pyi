@@ -20,6 +20,7 @@ from .conformance import verify_oracle as verify_oracle
 from .conformance import verify_test as verify_test
 from .conformance import write_vectors as write_vectors
 from .discovery import discover as discover
+from .distances import information_distances as information_distances
 from .explanations import explain as explain
 from .formats import Model as Model
 from .formats import load_graph as load_graph

@@ -63,6 +63,12 @@ class Result(Displayed):
     """The groups of observed variables that have the same latent parents."""
     dropped: Mapping[str, str] = field(default_factory=dict)
     """For each variable that a clustering method left out, the reason."""
+    measurement_only: bool = False
+    """True where the edges among the latents were not sought, so their absence says nothing."""
+    links: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...] = ()
+    """Pairs of groups of latents that are directly connected, by edges that cannot be told."""
+    order: tuple[tuple[str, ...], ...] = ()
+    """From a method that finds a causal order but no edges: tiers of latents, earliest first."""
     warnings: tuple[str, ...] = ()
     decisions: tuple[Decision, ...] = field(default=(), repr=False)
     trace: tuple[TraceEntry, ...] = field(default=(), repr=False)

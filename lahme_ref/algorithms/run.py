@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 
 from lahme_ref.algorithms.result import Decision, Result
-from oracle.graphs.structure import Edge, Structure, edge_order
+from oracle.graphs.structure import CausalGraph, Edge, Structure, edge_order
 from oracle.interface import ConstraintOracle
 from oracle.names import fresh_names, natural_order
 from oracle.questions import Verdict
@@ -100,7 +100,7 @@ class Run:
         )
 
 
-def observed_clusters(structure: Structure) -> tuple[tuple[str, ...], ...]:
+def observed_clusters(structure: CausalGraph) -> tuple[tuple[str, ...], ...]:
     """The groups of two or more observed variables that have the same latent parents."""
     groups: dict[frozenset[str], list[str]] = {}
     for variable in structure.observed:
