@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.progress import Progress
-from oracle.errors import InputError, UnanswerableError, suggestion
+from oracle.errors import InputError, suggestion
 from oracle.interface import ConstraintOracle
 
 
@@ -84,16 +84,10 @@ def run_method(
     if progress is not None and "progress" in method.options:
         given["progress"] = progress
     if method.asks == "distances":
-        from lahme_ref.distances import distances_behind
+        from lahme_ref.distances import information_distances
 
-        return method.function(distances_behind(oracle), **given)
-    try:
-        return method.function(oracle, **given)
-    except UnanswerableError as error:
-        others = ", ".join(other.name for other in METHODS.values() if not other.needs_gin())
-        raise UnanswerableError(
-            f"{error} Methods that ask no GIN question: {others}, and peel with --tests rank."
-        ) from None
+        return method.function(information_distances(oracle), **given)
+    return method.function(oracle, **given)
 
 
 def _does_not_apply(option: str, method: Method) -> InputError:

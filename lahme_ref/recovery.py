@@ -5,24 +5,27 @@ A method is held to what it claims to find: the whole structure, its skeleton, o
 >>> from lahme_ref import gallery
 >>> recover(gallery.load("case-3")).matches
 True
+>>> print(recover(gallery.load("case-3"), "clnj"))
+Recovered the skeleton exactly. Only the skeleton is compared: clnj sought no directions.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import observed_clusters
 from lahme_ref.methods import find_method, run_method
+from oracle.display import Displayed
 from oracle.exact.graphical import GraphicalOracle
 from oracle.graphs.difference import Difference
-from oracle.graphs.structure import CausalGraph, as_structure
-from oracle.names import natural_order
+from oracle.graphs.structure import CausalGraph, Edge, as_structure
 from oracle.questions import braces
 
 
 @dataclass(frozen=True)
-class Recovery:
+class Recovery(Displayed):
     """A result beside the truth. `difference` covers the whole graph, whatever was compared."""
 
     truth: CausalGraph
@@ -31,31 +34,21 @@ class Recovery:
     matches: bool
     compared: str = "structure"
     """What `matches` is about: "structure", "skeleton" or "clusters"."""
+    objections: tuple[str, ...] = ()
+    """What differs within that, in words."""
 
     def __str__(self) -> str:
         """The verdict, with what was compared, and on further lines what differs."""
         method = self.result.method
+        also = " and the order of their latents" if self.result.order else ""
+        also = " and the edges among their latents" if _links_latents(self.result) else also
         scope = {
             "structure": "",
             "skeleton": f" Only the skeleton is compared: {method} sought no directions.",
-            "clusters": f" Only the clusters are compared: {method} does not seek the whole graph.",
+            "clusters": f" Only the pure clusters{also} are compared: {method} seeks no more.",
         }[self.compared]
-        if self.matches:
-            return f"Recovered the {self.compared} exactly.{scope}"
-        return f"Did not recover the {self.compared}.{scope}\n{self._what_differs()}"
-
-    def _what_differs(self) -> str:
-        if self.compared == "structure":
-            return str(self.difference)
-        if self.compared == "skeleton":
-            return str(replace(self.difference, reversed_edges=(), undecided_edges=()))
-        found, true = _clusters(self.result), set(observed_clusters(self.truth))
-        parts = {"missing clusters": true - found, "extra clusters": found - true}
-        return "\n".join(
-            f"{title}: {', '.join(map(braces, sorted(clusters)))}"
-            for title, clusters in parts.items()
-            if clusters
-        )
+        verdict = "Recovered the {} exactly." if self.matches else "Did not recover the {}."
+        return "\n".join([verdict.format(self.compared) + scope, *self.objections])
 
 
 def recover(
@@ -63,21 +56,74 @@ def recover(
 ) -> Recovery:
     """Recover `truth`, whose nodes in `gaussian` have Gaussian noise. Options go to the method."""
     chosen = find_method(method)
-    if chosen.finds != "clusters" or chosen.asks == "gin":
+    if chosen.asks != "rank":
         truth = as_structure(truth)  # Only clustering by rank is sound under feedback.
     result = run_method(method, GraphicalOracle(truth, gaussian=gaussian), **options)
-    compared = chosen.finds
-    if compared == "structure" and options.get("tests") == "rank":
-        compared = "skeleton"
+    by_rank = chosen.finds == "structure" and not chosen.needs_gin(options.get("tests"))
+    compared = "skeleton" if by_rank else chosen.finds
     difference = result.structure.difference(truth, undecided=result.undecided)
     if compared == "clusters":
-        matches = _clusters(result) == set(observed_clusters(truth))
+        objections = [*_cluster_objections(result, truth)]
+        objections = objections or [*_latent_objections(result, truth, difference)]
     elif compared == "skeleton":
-        matches = result.structure.matches(truth, directions=False)
+        objections = _lines(replace(difference, reversed_edges=(), undecided_edges=()))
     else:
-        matches = not difference
-    return Recovery(truth, result, difference, matches, compared)
+        objections = _lines(difference)
+    return Recovery(truth, result, difference, not objections, compared, tuple(objections))
 
 
-def _clusters(result: Result) -> set[tuple[str, ...]]:
-    return {natural_order(cluster) for cluster in result.clusters}
+def _cluster_objections(result: Result, truth: CausalGraph) -> Iterator[str]:
+    """Each cluster that was found must be pure, and no pure variable may be missing from its own.
+
+    Where observed variables cause each other, a method has to drop some, and may choose which.
+    """
+    latents, found = set(truth.latents), result.structure
+    kept = {name for cluster in result.clusters for name in cluster}
+
+    def is_pure(cluster: tuple[str, ...]) -> bool:
+        parents = {frozenset(latents.intersection(truth.parents(name))) for name in cluster}
+        tangled = any(_observed_ancestors(truth, name) & kept for name in cluster)
+        return not tangled and [*map(len, parents)] == [len(found.parents(cluster[0]))]
+
+    pure = [set(cluster) for cluster in result.clusters if is_pure(cluster)]
+    for cluster in observed_clusters(truth):
+        core = [name for name in cluster if latents.issuperset(truth.neighbours(name))]
+        if len(core) > 1 and not any(members.issuperset(core) for members in pure):
+            yield f"missing cluster: {braces(core)}"
+    yield from (f"extra cluster: {braces(c)}" for c in result.clusters if set(c) not in pure)
+    if not result.clusters and not observed_clusters(truth):
+        yield "the graph has no cluster to find"
+
+
+def _observed_ancestors(graph: CausalGraph, name: str) -> frozenset[str]:
+    return graph.ancestors(name).difference(graph.latents, [name])
+
+
+def _latent_objections(result: Result, truth: CausalGraph, difference: Difference) -> Iterator[str]:
+    """With the clusters right, check what the result says of their latents, if anything."""
+
+    def among_latents(edges: Iterable[Edge]) -> tuple[Edge, ...]:
+        return tuple(edge for edge in edges if set(edge).issubset(truth.latents))
+
+    if _links_latents(result):
+        missing, extra = map(among_latents, (difference.missing_edges, difference.extra_edges))
+        yield from _lines(
+            replace(difference, missing_edges=missing, extra_edges=extra, undecided_edges=())
+        )
+    tier = {latent: rank for rank, latents in enumerate(result.order) for latent in latents}
+    children = result.structure.children
+    for a, b in permutations(tier, 2):
+        causes, effects = (truth.parents(children(latent)[0]) for latent in (a, b))
+        first = tier[a] < tier[b] or causes == effects
+        if not first and truth.descendants(*causes).intersection(effects):
+            yield f"order: {braces(children(a))} should come before {braces(children(b))}"
+    if result.order and len(tier) < len(result.structure.latents):
+        yield "order: some latents were left out of it"
+
+
+def _links_latents(result: Result) -> bool:
+    return bool(result.clusters) and not result.measurement_only
+
+
+def _lines(difference: Difference) -> list[str]:
+    return str(difference).split("\n") if difference else []

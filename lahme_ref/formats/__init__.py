@@ -6,7 +6,7 @@
 """
 
 from lahme_ref.formats.conversion import FORMATS, format_of, load_graph, load_model, parse, render
-from lahme_ref.formats.json import from_json, to_json
+from lahme_ref.formats.json import from_json, model_json, to_json
 from lahme_ref.formats.model import Model
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "from_json",
     "load_graph",
     "load_model",
+    "model_json",
     "parse",
     "render",
     "to_json",

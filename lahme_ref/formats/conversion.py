@@ -9,6 +9,7 @@ from types import ModuleType
 from lahme_ref import gallery
 from lahme_ref.algorithms.result import Result
 from lahme_ref.files import read_text
+from lahme_ref.formats import json
 from lahme_ref.formats.model import Model
 from oracle.errors import InputError, suggestion
 from oracle.graphs.structure import CausalGraph, Structure
@@ -22,7 +23,9 @@ EXTENSIONS = {f".{name}": name for name in FORMATS} | {
     ".gv": "dot",
 }
 
-MOST_BYTES = 20_000_000
+MOST_BYTES = 5_000_000
+MOST_JSON_BYTES = 200_000_000
+"""JSON may carry the whole trace of a run."""
 
 
 def parse(text: str, format: str = "dagitty") -> Model:
@@ -33,9 +36,7 @@ def parse(text: str, format: str = "dagitty") -> Model:
 
 def render(subject: CausalGraph | Model | Result, format: str = "dagitty") -> str:
     """The text of a graph, a model or a result. What the format cannot express is refused."""
-    if isinstance(subject, Result):
-        subject = Model(subject.structure, subject.undecided)
-    text: str = _module(format).write(subject if isinstance(subject, Model) else Model(subject))
+    text: str = _module(format).write(Model.of(subject))
     return text
 
 
@@ -46,21 +47,22 @@ def format_of(path: str | Path) -> str | None:
 
 def load_model(source: str | Path, format: str | None = None) -> Model:
     """The model that a gallery name or a file holds. A file with no known extension is dagitty."""
-    chosen = format or format_of(source) or "dagitty"
-    reader = _module(chosen)
+    stated = format or format_of(source)
+    reader = _module(stated or "dagitty")
     if isinstance(source, str) and source.casefold() in gallery.names():
         return Model(gallery.load(source))
-    if not os.access(source, os.F_OK):
+    if not source or not os.access(source, os.F_OK):
         hint = suggestion(str(source), gallery.names())
         raise InputError(f"{str(source)!r} is neither a file nor a name in the gallery.{hint}")
     try:
-        model: Model = reader.read(read_text(source, most_bytes=MOST_BYTES))
+        text = read_text(source, most_bytes=MOST_JSON_BYTES if reader is json else MOST_BYTES)
     except UnicodeError:
         raise InputError(f"{source} is not UTF-8 text. Save it again as UTF-8.") from None
+    try:
+        model: Model = reader.read(text)
     except InputError as error:
-        advice = f" If it is not {chosen}, give its format with --from ({', '.join(FORMATS)})."
-        guessed = not (format or format_of(source))
-        raise InputError(f"{source}: {error}{advice if guessed else ''}") from None
+        advice = f" If it is not dagitty, give its format with --from ({', '.join(FORMATS[1:])})."
+        raise InputError(f"{source}: {error}{'' if stated else advice}") from None
     return model
 
 

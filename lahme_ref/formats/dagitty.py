@@ -9,32 +9,32 @@ F -> "b 1" [beta=0.6]
 """
 
 import re
-from typing import Any
+from typing import Any, cast
 
-from lark import Tree
+from lark import Token, Tree
 
 from lahme_ref.formats.draft import Draft
 from lahme_ref.formats.model import Model
-from lahme_ref.formats.syntax import on_line, quoted, syntax_tree, unquoted
+from lahme_ref.formats.syntax import on_line, refuse_names, syntax_tree
 from oracle.errors import InputError, suggestion
 
 _GRAMMAR = r"""
-start: HEADER? _statements
-_statements: (setting | chain | ";" | ",")*
+start: HEADER _name? group | _statement*
+_statement: setting | chain | ";"
 setting: _name "=" _value
 chain: _end (LINK _end)* attributes
 _end: _name | group
-group: "{" _statements "}"
+group: "{" (_statement | ",")* "}"
 attributes: ("[" (attribute | "," | ";")* "]")?
 attribute: _name ("=" _value)?
 _name: WORD | STRING
 _value: _name | NUMBER
 
-HEADER.2: /(strict\s+)?(dag|pdag|mag|pag|digraph|graph)(\s+[\w.]+)?(?=\s*\{)/i
+HEADER.2: /(strict\s+)?(p?dag|mag|pag|digraph|graph)\b(?=\s*([\w.]+\s*|"[^"]*"\s*)?\{)/i
 LINK: /<->|<-@|@->|@-@|@--|--@|->|<-|--/
-WORD: /[\w.]+/
-NUMBER.2: /[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?(?![\w.])/i
-STRING: /"(\\.|[^"\\])*"/s
+WORD: /(?!(p?dag|mag|pag|digraph|graph)\s*\{)[\w.]+/i
+NUMBER.2: /[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?(?![\w.])/i
+STRING: /"([\\]"|\\\r?\n|\\(?!["\r\n])|[^"\\\n])*"/
 %ignore /\s+/
 %ignore /(#|\/\/)[^\n]*/
 """
@@ -46,14 +46,19 @@ _KEYWORDS = ("dag", "pdag", "mag", "pag", "digraph", "graph", "strict")
 
 def read(text: str) -> Model:
     """Read dagitty text, with or without its `dag { }`."""
-    draft = Draft()
-    _read_statements(syntax_tree(_GRAMMAR, text), draft)
+    draft, block = Draft(), syntax_tree(_GRAMMAR, text)
+    if block.children and isinstance(header := block.children[0], Token):
+        if header.lower().endswith(("mag", "pag")):
+            raise InputError(f"A {header} is ancestral: its edges need not be direct causes.")
+        block = cast("Tree[Any]", block.children[-1])
+    _read_statements(block, draft)
     return draft.finish()
 
 
 def write(model: Model) -> str:
     """A `dag`, or a `pdag` if some edge is undecided."""
     graph = model.graph
+    refuse_names("dagitty", graph.nodes, ".+", "no control characters")
     lines = [f"{_name(latent)} [latent]" for latent in graph.latents]
     lines += [_name(node) for node in graph.observed if not graph.neighbours(node)]
     for cause, effect in model.arrows:
@@ -73,11 +78,11 @@ def _read_statements(block: Tree[Any], draft: Draft) -> list[str]:
 def _read_chain(chain: Any, draft: Draft) -> list[str]:
     *parts, attribute_list = chain.children
     ends = [
-        _read_statements(end, draft) if isinstance(end, Tree) else [unquoted(end)]
+        _read_statements(end, draft) if isinstance(end, Tree) else [_text(end)]
         for end in parts[::2]
     ]
     attributes = {
-        unquoted(key).lower(): unquoted(value[0]) if value else None
+        _text(key).lower(): _text(value[0]) if value else None
         for key, *value in (attribute.children for attribute in attribute_list.children)
     }
     with on_line(chain.meta.line):
@@ -105,4 +110,11 @@ def _is_latent(attributes: dict[str, str | None]) -> bool:
 
 def _name(name: str) -> str:
     bare = re.fullmatch(r"[0-9a-zA-Z_.]+", name) and name.lower() not in _KEYWORDS
-    return name if bare else quoted(name)
+    if bare:
+        return name
+    # Only a quote has an escape. A line continuation parts a last backslash from the closing one.
+    return '"' + name.replace('"', '\\"') + ('\\\n"' if name.endswith("\\") else '"')
+
+
+def _text(word: str) -> str:
+    return re.sub(r'\\(")|\\\r?\n', r"\1", word[1:-1]) if word.startswith('"') else str(word)

@@ -7,6 +7,7 @@
 """
 
 import math
+import re
 from collections.abc import Collection, Iterable
 from itertools import product
 
@@ -29,11 +30,14 @@ class Draft:
         self.notes: list[str] = []
         self._edges: dict[str, set[Edge]] = {"->": set(), "--": set(), "<->": set()}
         self._coefficients: dict[Edge, float] = {}
+        self._unused_values: list[str] = []
         self._stated = 0
 
     def add(self, names: Iterable[str], *, latent: bool = False) -> None:
         """Declare nodes. One that is once declared latent stays so."""
         for name in names:
+            if re.search(r"[\ud800-\udfff]", name):
+                raise InputError(f"The name {name!r} is not valid Unicode.")
             self.nodes.add(name)
             if latent:
                 self.latents.add(name)
@@ -62,10 +66,16 @@ class Draft:
             if coefficient is not None:
                 self._weigh(a, link, b, coefficient)
 
+    def note(self, assumption: str, items: Iterable[str]) -> None:
+        """Say what reading assumed about the items, if there are any."""
+        if named := listing(items):
+            self.notes.append(f"{assumption}: {named}.")
+
     def finish(self) -> Model:
         """The model, with a latent for each common cause and a direction for each edge."""
         if not self.nodes:
             raise InputError("The graph has no nodes.")
+        self.note("Only an arrow has a coefficient, so these lose theirs", self._unused_values)
         self._name_common_causes()
         arrows, lines = self._edges["->"], self._edges["--"]
         for a, b in edge_order(lines):
@@ -83,7 +93,7 @@ class Draft:
         if not math.isfinite(value):
             raise InputError(f"The coefficient of {a} {link} {b} is not a number: {coefficient!r}.")
         if link != "->":
-            self.notes.append(f"The value on {a} {link} {b} is ignored: only arrows carry one.")
+            self._unused_values.append(f"{a} {link} {b}")
         elif self._coefficients.setdefault((a, b), value) != value:
             raise InputError(f"The edge {a} -> {b} is given two different coefficients.")
 
@@ -93,6 +103,7 @@ class Draft:
         for pair, cause in causes.items():
             self.add([cause], latent=True)
             self.join([cause], "->", pair)
-        if causes:
-            named = listing(f"{cause} of {a} and {b}" for (a, b), cause in causes.items())
-            self.notes.append(f"Each covariance is read as a latent common cause: {named}.")
+        self.note(
+            "Each covariance is read as a latent common cause",
+            (f"{cause} of {a} and {b}" for (a, b), cause in causes.items()),
+        )

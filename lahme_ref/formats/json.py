@@ -6,6 +6,8 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from lahme_ref.formats.draft import Draft
@@ -13,6 +15,7 @@ from lahme_ref.formats.model import Model
 from lahme_ref.formats.orientation import graph_of
 from oracle.errors import InputError
 from oracle.graphs.structure import CausalGraph, Edge, edge_order
+from oracle.names import natural_order
 
 VERSION = 1
 
@@ -29,6 +32,13 @@ def to_json(graph: CausalGraph, undecided: Iterable[Edge] = ()) -> dict[str, Any
     return content | {"undecided": open_edges} if open_edges else content
 
 
+def model_json(model: Model) -> dict[str, Any]:
+    """`to_json`, with the model's coefficients and unplaced nodes if it has any."""
+    weights = [[*edge, model.coefficients[edge]] for edge in edge_order(model.coefficients)]
+    further = {"coefficients": weights, "unplaced": list(model.unplaced)}
+    return to_json(model.graph, model.undecided) | {k: v for k, v in further.items() if v}
+
+
 def from_json(content: Any) -> Model:
     """The model in an object that `to_json` or a command made."""
     if not isinstance(content, Mapping) or not {"latents", "edges"} <= content.keys():
@@ -37,9 +47,8 @@ def from_json(content: Any) -> Model:
         raise InputError(f"The JSON has format {content['format']!r}; only {VERSION} is known.")
     latents, observed = _names(content, "latents"), _names(content, "observed")
     edges, lines = _edges(content, "edges"), _edges(content, "undecided")
-    weights = {(a, b): value for a, b, value in _rows(content, "coefficients", str, str, _NUMBER)}
-    stated = {*edges}
-    for cause, effect in edge_order(weights.keys() - stated):
+    weights = {(a, b): value for a, b, value in _rows(content, "coefficients", str, str, Real)}
+    for cause, effect in edge_order(weights.keys() - edges):
         raise InputError(f'{cause} -> {effect} has a coefficient but is not among the "edges".')
 
     draft, open_edges = Draft(), {*lines, *((b, a) for a, b in lines)}
@@ -47,16 +56,16 @@ def from_json(content: Any) -> Model:
     draft.add(observed)
     for a, b in (*edges, *lines):
         draft.join([a], "--" if (a, b) in open_edges else "->", [b], weights.get((a, b)))
-    model = draft.finish()
-    if "observed" in content:
-        for name in sorted(draft.nodes.difference(latents, observed)):
-            raise InputError(f'{name!r} has an edge but is in neither "latents" nor "observed".')
-    # The file's own arbitrary directions are kept, so that reading undoes writing exactly.
+    model, unplaced = draft.finish(), _names(content, "unplaced")
+    declared = {*latents, *observed} if "observed" in content else draft.nodes
+    for name in natural_order({*draft.nodes, *unplaced} - declared):
+        raise InputError(f'{name!r} is in neither "latents" nor "observed".')
+    # The file's own arbitrary directions are kept if they serve, so that reading undoes writing.
     as_stated = graph_of(edges, latents, [*observed, *model.graph.observed])
-    undecided = edge_order(stated & open_edges)
+    undecided = edge_order(open_edges.intersection(edges))
     if type(as_stated) is type(model.graph) and len(undecided) == len(model.undecided):
-        return Model(as_stated, undecided, model.coefficients, model.notes)
-    return model
+        model = replace(model, graph=as_stated, undecided=undecided)
+    return model.left_open(unplaced, bool(content.get("measurement_only")))
 
 
 def read(text: str) -> Model:
@@ -72,14 +81,9 @@ def read(text: str) -> Model:
 
 def write(model: Model) -> str:
     """One key to a line."""
-    content = to_json(model.graph, model.undecided)
-    if weighted := edge_order(model.coefficients):
-        content["coefficients"] = [[*edge, model.coefficients[edge]] for edge in weighted]
-    lines = (f'  "{key}": {json.dumps(value)}' for key, value in content.items())
+    items = model_json(model).items()
+    lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in items)
     return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-_NUMBER = (int, float)
 
 
 def _names(content: Mapping[str, Any], key: str) -> list[str]:
@@ -93,11 +97,11 @@ def _edges(content: Mapping[str, Any], key: str) -> list[Edge]:
     return [(a, b) for a, b in _rows(content, key, str, str)]
 
 
-def _rows(content: Mapping[str, Any], key: str, *kinds: type | tuple[type, ...]) -> list[Any]:
+def _rows(content: Mapping[str, Any], key: str, *kinds: type) -> list[Any]:
     rows = content.get(key, [])
     for row in rows if isinstance(rows, list | tuple) else [None]:
         fits = isinstance(row, list | tuple) and len(row) == len(kinds)
-        if not fits or not all(map(isinstance, row, kinds)):  # type: ignore[arg-type]
+        if not fits or not all(isinstance(v, kind) for v, kind in zip(row, kinds, strict=True)):
             example = json.dumps([["L1", "X1", 0.5][: len(kinds)]])
             raise InputError(f'"{key}" should be a list like {example}.')
     return list(rows)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from oracle.errors import InputError
-from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure
+from lahme_ref.algorithms.result import Result
+from lahme_ref.formats.orientation import graph_of, orient
+from oracle.errors import InputError, suggestion
+from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure, edge_order
+from oracle.names import natural_order
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,32 @@ class Model:
     coefficients: Mapping[Edge, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What reading the file had to assume."""
+    unplaced: tuple[str, ...] = ()
+    """If a method found the graph, the nodes whose parents it left unknown."""
 
     def __post_init__(self) -> None:
         edges = set(self.graph.edges)
-        for cause, effect in (*self.undecided, *self.coefficients):
-            if (cause, effect) not in edges:
-                raise InputError(f"{cause} -> {effect} is not among the edges of the graph.")
+        for a, b in edge_order({*self.undecided, *self.coefficients} - edges):
+            raise InputError(f"{a} -> {b} is not among the edges of the graph.")
+
+    @classmethod
+    def of(cls, subject: CausalGraph | Model | Result) -> Model:
+        """A graph or a method's result as a model."""
+        if isinstance(subject, Result):
+            found = cls(subject.structure, subject.undecided)
+            return found.left_open(subject.unplaced, subject.measurement_only)
+        return subject if isinstance(subject, Model) else cls(subject)
+
+    def left_open(self, unplaced: Iterable[str], measurement_only: bool = False) -> Model:
+        """Record whose parents are unknown. Where only clusters were sought, each latent's are."""
+        unknown = natural_order([*unplaced, *(self.graph.latents if measurement_only else ())])
+        if not unknown:
+            return self
+        note = (
+            f"The parents of {listing(unknown)} were not determined, so the lack of an edge into "
+            "them is no finding."
+        )
+        return replace(self, unplaced=unknown, notes=(*self.notes, note))
 
     @property
     def arrows(self) -> tuple[Edge, ...]:
@@ -39,7 +62,27 @@ class Model:
             return self
         chosen = listing(f"{cause} -> {effect}" for cause, effect in self.undecided)
         note = f"The graph has undecided edges, so an arbitrary direction is used: {chosen}."
-        return Model(self.graph, (), self.coefficients, (*self.notes, note))
+        return replace(self, undecided=(), notes=(*self.notes, note))
+
+    def rooted(self, roots: Sequence[str]) -> Model:
+        """Decide the undecided edges that hang together with `roots`: they point away from them."""
+        import networkx as nx
+
+        lines = nx.Graph(self.undecided)
+        for root in roots:
+            if root not in lines:
+                raise InputError(f"{root!r} has no undecided edge.{suggestion(root, lines)}")
+        reached = {node for root in roots for node in nx.node_connected_component(lines, root)}
+        latents = self.graph.latents
+        edges = orient(self.undecided, self.arrows, latents, roots)
+        for cause, effect in edges:
+            if effect in roots:
+                raise InputError(f"{effect!r} cannot be a root: {cause} -> {effect} would follow.")
+        return replace(
+            self,
+            graph=graph_of([*self.arrows, *edges], latents, self.graph.observed),
+            undecided=tuple(edge for edge in edges if edge[0] not in reached),
+        )
 
     def structure(self) -> Structure:
         """The graph as a DAG, or an `InputError` that shows one of its cycles."""

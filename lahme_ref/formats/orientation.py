@@ -30,8 +30,9 @@ def orient(
 
     undirected, directed = nx.Graph(edge_order(lines)), nx.DiGraph(edge_order(arrows))
     directed.add_nodes_from(undirected)
+    hidden = set(latents)
     starts = sorted(
-        undirected, key=lambda n: (not directed.in_degree(n), n not in latents, natural_key(n))
+        undirected, key=lambda n: (not directed.in_degree(n), n not in hidden, natural_key(n))
     )
     reached: dict[str, int] = {}
     for start in (*roots, *starts):

@@ -1,18 +1,20 @@
-"""What the text formats share: running a grammar, naming the line of an error, and quoting."""
+"""What the text formats share: running a grammar, naming the line of an error, and refusing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
+from lahme_ref.formats.model import listing
 from oracle.errors import InputError
 
 MOST_NESTING = 50
 
 _DEPTH_CHANGE = {"{": 1, "(": 1, "}": -1, ")": -1}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def syntax_tree(grammar: str, text: str) -> Tree[Any]:
@@ -44,7 +46,7 @@ def on_line(line: int | None) -> Iterator[None]:
 
 
 def quoted(text: str) -> str:
-    r"""Text as a string of dagitty or DOT.
+    r"""Text as a string of DOT.
 
     >>> print(quoted('say "no"'))
     "say \"no\""
@@ -52,11 +54,18 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
 
-def unquoted(word: str) -> str:
-    """The text of a bare word, or of a string that `quoted` made."""
-    if not word.startswith('"'):
-        return str(word)
-    return re.sub(r'\\(["\\])|\\\r?\n', r"\1", word[1:-1])
+def refuse(format: str, what: str, items: Iterable[str], advice: str) -> None:
+    """Name the items, if there are any, that a format cannot express."""
+    if named := listing(items):
+        raise InputError(f"The {format} format cannot express {what}: {named}. {advice}")
+
+
+def refuse_names(format: str, names: Iterable[str], allowed: str, rule: str) -> None:
+    """Refuse the names that do not fit the pattern `allowed`, or that hold a control character."""
+    misfits = (
+        repr(name) for name in names if _CONTROL.search(name) or not re.fullmatch(allowed, name)
+    )
+    refuse(format, f"these names ({rule})", misfits, "Rename them, or use json.")
 
 
 @cache

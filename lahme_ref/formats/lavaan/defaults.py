@@ -1,0 +1,33 @@
+"""The covariances that are free unless a model says otherwise."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from oracle.graphs.structure import Edge
+from oracle.names import natural_order
+
+UNDECIDED = "# undecided"
+"""After `a ~~ b`, this comment says that the covariance stands for an edge with no direction."""
+
+
+class FreeGroups(NamedTuple):
+    """The members of each group covary."""
+
+    exogenous_latents: tuple[str, ...]
+    exogenous_observed: tuple[str, ...]
+    outcomes: tuple[str, ...]
+    """Regressed on something, and neither predictors nor indicators. Free in lavaan only."""
+
+
+def free_groups(
+    latents: Collection[str], loadings: Collection[Edge], regressions: Collection[Edge]
+) -> FreeGroups:
+    """The groups of a model. A term counts here even if it is fixed to zero."""
+    indicators = {effect for _, effect in loadings}
+    predictors = {cause for cause, _ in regressions}
+    regressed = {effect for _, effect in regressions}
+    return FreeGroups(
+        natural_order(set(latents) - indicators - regressed),
+        natural_order(predictors.difference(latents, indicators, regressed)),
+        natural_order(regressed - indicators - predictors),
+    )

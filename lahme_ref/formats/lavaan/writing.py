@@ -1,0 +1,130 @@
+"""From a graph to formulas that lavaan and semopy fit as they stand."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from math import comb
+
+from lahme_ref.formats.draft import MOST_EDGES
+from lahme_ref.formats.lavaan.defaults import UNDECIDED, free_groups
+from lahme_ref.formats.model import Model
+from lahme_ref.formats.syntax import refuse, refuse_names
+from oracle.errors import InputError
+from oracle.graphs.structure import CausalGraph, Edge, edge_order
+from oracle.names import natural_order
+
+_RESERVED = "NA|NULL|NaN|Inf|TRUE|FALSE|if|else|for|in|while|repeat|next|break|function"
+_NAME = rf"(?!({_RESERVED})$)[^\W\d_][\w.]*"
+
+
+def write(model: Model) -> str:
+    """The model, with every covariance that the graph rules out fixed to zero."""
+    graph = model.graph
+    _refuse_the_inexpressible(model)
+    lonely = [node for node in graph.observed if not graph.neighbours(node)]
+    left_out = natural_order(set(lonely).intersection(model.unplaced))
+    terms = dict.fromkeys(model.arrows, "")
+    for edge in terms.keys() & model.coefficients.keys():
+        terms[edge] = repr(float(model.coefficients[edge])).replace("e+", "e") + "*"
+    kept = [node for node in graph.nodes if node not in left_out]
+    terms |= {(kept[0], node): "0*" for node in _in_need_of_a_path(model, kept)}
+    loadings, regressions = _by_operator(terms, graph)
+    lines = [
+        *([f"# Not placed, and so not modelled: {', '.join(left_out)}"] if left_out else []),
+        *_measurements(graph, loadings),
+        *_formulas("~", {(effect, cause): term for (cause, effect), term in regressions.items()}),
+        *(f"{a} ~~ {b}  {UNDECIDED}" for a, b in model.undecided),
+        *_formulas("~~", _zero_covariances(model, loadings, regressions)),
+        *(f"{node} ~~ {node}" for node in kept if len(kept) == 1),
+    ]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _by_operator(
+    terms: Mapping[Edge, str], graph: CausalGraph
+) -> tuple[dict[Edge, str], dict[Edge, str]]:
+    """The edges out of latents are loadings, and the others regressions."""
+    latents = set(graph.latents)
+    loadings = {edge: term for edge, term in terms.items() if edge[0] in latents}
+    return loadings, {edge: term for edge, term in terms.items() if edge not in loadings}
+
+
+def _in_need_of_a_path(model: Model, kept: Sequence[str]) -> list[str]:
+    """The variables that get a path of zero from the first node, for semopy's sake.
+
+    It knows a variable only from a path. And it fails on a covariance between a latent outcome and
+    an observed one, which need not be ruled out once the observed one is an indicator.
+    """
+    graph, on_a_path = model.graph, {node for edge in model.arrows for node in edge}
+    edges = _by_operator(dict.fromkeys(model.arrows, ""), graph)
+    outcomes = set(free_groups(graph.latents, *edges).outcomes)
+    mixed = set() if outcomes.isdisjoint(graph.latents) else outcomes.difference(graph.latents)
+    return [node for node in kept[1:] if node not in on_a_path or node in mixed]
+
+
+def _refuse_the_inexpressible(model: Model) -> None:
+    graph = model.graph
+    refuse_names("lavaan", graph.nodes, _NAME, "a letter, then letters, digits, _ and .")
+    _refuse_open_directions(model)
+    childless = natural_order(set(graph.latents).difference(cause for cause, _ in model.arrows))
+    refuse("lavaan", "a latent without a child", childless, "Use another format.")
+    zeros = (f"{a} -> {b}" for (a, b), value in model.coefficients.items() if value == 0)
+    refuse("lavaan", "an edge with coefficient 0", zeros, "Use --no-coefficients.")
+    if set(graph.nodes) <= set(model.unplaced) and not graph.edges:
+        raise InputError("No variable was placed, so there is no model to write.")
+
+
+def _refuse_open_directions(model: Model) -> None:
+    """Covariances say what undecided edges say only among latents, all adjacent, of like parents.
+
+    Elsewhere they would lose a constraint or add one: a -- b -- c lets a and c covary.
+    """
+    if not model.undecided:
+        return
+    import networkx as nx
+
+    lines = nx.Graph(model.undecided)
+    directed = CausalGraph(model.arrows, model.graph.latents, model.graph.observed)
+    edges, roots = [], []
+    for part in map(natural_order, nx.connected_components(lines)):
+        complete = all(lines.degree(node) == len(part) - 1 for node in part)
+        declared = all(node in directed.latents and directed.children(node) for node in part)
+        if not (complete and declared and len(set(map(directed.parents, part))) == 1):
+            edges += [f"{a} -- {b}" for a, b in edge_order(lines.edges(part))]
+            roots.append(min(part, key=lambda node: len(model.graph.parents(node))))
+    advice = f"Choose a node for them to point away from, as with --root {','.join(roots)}."
+    refuse("lavaan", "these undecided edges", edges, advice)
+
+
+def _measurements(graph: CausalGraph, loadings: Mapping[Edge, str]) -> Iterator[str]:
+    """The first indicator sets a latent's scale, so it is a fixed one, or else the purest."""
+    latents = set(graph.latents)
+
+    def precedence(edge: Edge) -> tuple[bool, bool, bool, int]:
+        term, child = loadings[edge], edge[1]
+        return term == "0*", not term, child in latents, len(graph.parents(child))
+
+    ordered = {edge: loadings[edge] for edge in sorted(edge_order(loadings), key=precedence)}
+    # semopy would take a loading of zero for the one that sets the scale.
+    for latent in {cause for (cause, _), term in ordered.items() if term == "0*"}:
+        first = next(edge for edge in ordered if edge[0] == latent)
+        ordered[first] = ordered[first] or "1*"
+    return _formulas("=~", ordered)
+
+
+def _zero_covariances(
+    model: Model, loadings: Mapping[Edge, str], regressions: Mapping[Edge, str]
+) -> dict[Edge, str]:
+    """Nodes whose parents are unknown stay free to covary with each other."""
+    groups = free_groups(model.graph.latents, loadings, regressions)
+    if sum(comb(len(group), 2) for group in groups) > MOST_EDGES:
+        raise InputError(f"The model would need more than the limit of {MOST_EDGES:,} covariances.")
+    free, unplaced = set(map(frozenset, model.undecided)), set(model.unplaced)
+    pairs = (pair for group in groups for pair in combinations(group, 2))
+    return {p: "0*" for p in pairs if frozenset(p) not in free and not unplaced.issuperset(p)}
+
+
+def _formulas(operator: str, terms: Mapping[Edge, str]) -> Iterator[str]:
+    sides: dict[str, list[str]] = {left: [] for left in natural_order(left for left, _ in terms)}
+    for (left, right), multiplier in terms.items():
+        sides[left].append(multiplier + right)
+    return (f"{left} {operator} {' + '.join(right)}" for left, right in sides.items())

@@ -1,0 +1,142 @@
+"""What the authors of the baselines claim for them, on exact answers."""
+
+from itertools import combinations, product
+
+from hypothesis import strategies as st
+
+from lahme_ref import strategies
+from lahme_ref.algorithms.baselines.tetrads import Tetrads
+from lahme_ref.recovery import recover
+from lahme_ref.theory.claims.base import claim
+from oracle.exact.graphical import GraphicalOracle
+from oracle.graphs.structure import Edge, Structure
+from oracle.wrappers import CachingOracle
+
+_PAGE = "baselines.md"
+
+
+@st.composite
+def causal_cluster_models(draw: st.DrawFn, *, connected: bool = False) -> Structure:
+    """Sets of d latents, each with 2d or more children, and any edges from a set to a later one.
+
+    If `connected`, there are two sets or more, and each but the first has an edge coming in.
+    """
+    sizes = draw(st.lists(st.integers(1, 3), min_size=1 + connected, max_size=3))
+    latents: list[str] = []
+    edges: list[Edge] = []
+    observed = iter(draw(st.permutations([f"X{number + 1}" for number in range(21)])))
+    for d in sizes:
+        members = [f"L{len(latents) + number + 1}" for number in range(d)]
+        edges += product(members, [next(observed) for _ in range(2 * d + draw(st.integers(0, 1)))])
+        if latents:
+            edges += _some(draw, [*product(latents, members)], at_least=int(connected))
+        edges += _some(draw, [*combinations(members, 2)])
+        latents += members
+    return Structure(edges, latents)
+
+
+@st.composite
+def latent_trees(draw: st.DrawFn) -> Structure:
+    """Trees with one root whose latents have three neighbours. Observed nodes may lie inside."""
+    size = draw(st.integers(2, 16))
+    tree = Structure((f"V{draw(st.integers(0, i - 1))}", f"V{i}") for i in range(1, size))
+    inner = [node for node in tree.nodes if len(tree.neighbours(node)) >= 3]
+    return Structure(tree.edges, [node for node in inner if draw(st.integers(0, 3)) < 3])
+
+
+@st.composite
+def impure_measurement_models(draw: st.DrawFn) -> Structure:
+    """Measurement models with cross-loadings, and with direct edges among the indicators."""
+    pure = draw(strategies.measurement_models(3, 10, min_indicators=3))
+    impurities = [*product(pure.latents, pure.observed), *combinations(pure.observed, 2)]
+    extra = draw(st.lists(st.sampled_from(impurities), max_size=3))
+    return Structure([*pure.edges, *extra], pure.latents)
+
+
+def _some(draw: st.DrawFn, edges: list[Edge], at_least: int = 0) -> list[Edge]:
+    return draw(st.lists(st.sampled_from(edges), min_size=at_least, unique=True)) if edges else []
+
+
+def _recovers(graph: Structure, method: str) -> None:
+    recovery = recover(graph, method)
+    assert recovery.matches, str(recovery)
+
+
+@claim(
+    "gin-2020",
+    statement="gin finds the clusters and their order if each set of d latents has 2d children.",
+    structures=causal_cluster_models(),
+    holds=False,
+    page=_PAGE,
+)
+def gin_as_stated(graph: Structure) -> None:
+    _recovers(graph, "gin")
+
+
+@claim(
+    "gin-2020-connected",
+    statement="gin finds the clusters and their order if, besides, the sets are connected.",
+    structures=causal_cluster_models(connected=True),
+    page=_PAGE,
+)
+def gin_connected(graph: Structure) -> None:
+    _recovers(graph, "gin")
+
+
+@claim(
+    "bpc-three-indicators",
+    statement="bpc finds the clusters of every pure model with three indicators to a latent.",
+    structures=strategies.measurement_models(3, 11, min_indicators=3),
+    holds=False,
+    page=_PAGE,
+)
+def bpc_three_indicators(graph: Structure) -> None:
+    _recovers(graph, "bpc")
+
+
+@claim(
+    "bpc-correlated",
+    statement="In such a model, bpc finds just the clusters of latents with four neighbours.",
+    structures=strategies.measurement_models(3, 11, min_indicators=3),
+    page=_PAGE,
+)
+def bpc_correlated(graph: Structure) -> bool:
+    expected = {
+        tuple(child for child in graph.children(latent) if child in graph.observed)
+        for latent in graph.latents
+        if len(graph.neighbours(latent)) >= 4
+    }
+    return set(recover(graph, "bpc").result.clusters) == expected
+
+
+@claim(
+    "bpc-rules",
+    statement="Two variables to which CS1, CS2 or CS3 applies have no parent in common.",
+    structures=impure_measurement_models(),
+    page=_PAGE,
+)
+def bpc_rules(graph: Structure) -> None:
+    tetrads = Tetrads(CachingOracle(GraphicalOracle(graph)), graph.observed)
+    for x, y in combinations(graph.observed, 2):
+        if set(graph.parents(x)) & set(graph.parents(y)) and tetrads.linked(x, y):
+            assert not tetrads.share_no_parent(x, y), f"a rule parts {x} from {y}"
+
+
+@claim(
+    "clrg-trees",
+    statement="clrg finds the skeleton of every minimal latent tree.",
+    structures=latent_trees(),
+    page=_PAGE,
+)
+def clrg_trees(graph: Structure) -> None:
+    _recovers(graph, "clrg")
+
+
+@claim(
+    "clnj-trees",
+    statement="clnj finds the skeleton of every minimal latent tree.",
+    structures=latent_trees(),
+    page=_PAGE,
+)
+def clnj_trees(graph: Structure) -> None:
+    _recovers(graph, "clnj")

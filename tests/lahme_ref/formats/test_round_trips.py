@@ -1,0 +1,130 @@
+"""Reading undoes writing, or else writing refuses and names what it cannot express."""
+
+import re
+from xml.etree import ElementTree
+
+import pygraphviz
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lahme_ref import InputError, Structure, gallery, strategies
+from lahme_ref.formats import FORMATS, Model, parse, render
+from oracle import FeedbackGraph
+
+AWKWARD = [
+    *("Q 1", " x ", 'say "no"', "it's", "<script>", "_", "a_b", "%", "%3", "50%", "孤独", "قلق"),
+    *("é", "a\\", '\\"', "\\N", "&amp;", "dag", "node", "latent", "NA", "1", "1e5", ".", "-1"),
+    *("a -> b", "a;b", "(a)", "#", "//", "{", "Graph", "x:", "-->", "dd", "1.", "n1", "U1", "c"),
+]
+any_names = st.sampled_from(AWKWARD) | st.text(
+    st.characters(exclude_categories=["C", "Z"]), min_size=1
+)
+r_names = st.from_regex(r"[a-eé孤ق][a-c1_.孤]{0,3}", fullmatch=True)
+NAMES = {
+    "dagitty": any_names,
+    "dot": any_names,
+    "json": any_names | st.text(min_size=1),
+    "tetrad": any_names.filter(lambda name: not re.search(r"[ ,;()\[\]]", name)),
+    "lavaan": r_names,
+}
+
+
+@st.composite
+def models(draw, format):
+    """Any model that the format promises to express."""
+    graph = draw(strategies.latent_dags())
+    if format == "lavaan":
+        parents = [latent for latent in graph.latents if graph.children(latent)]
+        graph = Structure(graph.edges, parents, graph.observed)
+    size = len(graph.nodes)
+    names = draw(st.lists(NAMES[format], min_size=size, max_size=size, unique=True))
+    graph = graph.renamed(dict(zip(graph.nodes, names, strict=True)))
+    undecided = [edge for edge in graph.edges if format != "lavaan" and draw(st.booleans())]
+    weighted = [e for e in graph.edges if format != "tetrad" and draw(st.booleans())]
+    numbers = st.floats(allow_nan=False, allow_infinity=False).filter(bool)
+    return Model(
+        graph, tuple(undecided), {e: draw(numbers) for e in weighted if e not in undecided}
+    )
+
+
+def meaning(model):
+    graph, lines = model.graph, set(map(frozenset, model.undecided))
+    return type(graph), graph.latents, graph.observed, model.arrows, lines, model.coefficients
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=60)
+@given(data=st.data())
+def test_reading_undoes_writing(format, data):
+    model = data.draw(models(format))
+    read = parse(render(model, format), format)
+    assert meaning(read) == meaning(model)
+    assert not read.notes
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_each_awkward_name_is_kept_or_refused_by_name(format):
+    refused = []
+    for name in AWKWARD:
+        for latents in ([name], []):
+            graph = Structure([(name, "x"), ("y", name)], latents)
+            try:
+                assert parse(render(graph, format), format).graph == graph
+            except InputError as error:
+                assert "cannot express" in str(error) and repr(name) in str(error)
+                refused.append(name)
+    assert bool(refused) == (format in ("lavaan", "tetrad"))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_gallery_and_feedback_come_back(format):
+    loop = FeedbackGraph([("F", "G"), ("G", "F"), ("F", "a"), ("G", "b")], ["F", "G"])
+    for graph in [loop, *map(gallery.load, gallery.names())]:
+        assert parse(render(graph, format), format) == Model(graph)
+
+
+@settings(max_examples=30)
+@given(st.lists(any_names, min_size=1, max_size=4, unique=True))
+def test_graphviz_displays_each_name_as_it_is(names):
+    text = render(Structure(observed=names), "dot")
+    picture = ElementTree.fromstring(pygraphviz.AGraph(string=text).draw(format="svg", prog="dot"))
+    shown = [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
+    assert sorted(shown) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    ("format", "line"),
+    [
+        ("dagitty", "F -- G"),
+        ("tetrad", "F --- G"),
+        ("dot", '"F" -> "G" [dir=none]'),
+        ("lavaan", "F ~~ G  # undecided"),
+        ("json", '"undecided": [["F", "G"]]'),
+    ],
+)
+def test_an_undecided_edge_is_no_arrow(format, line):
+    model = parse("F [latent] G [latent] F -- G F -> {a b} G -> {c d}")
+    assert line in render(model, format)
+    assert parse(render(model, format), format) == model
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "named"),
+    [
+        ("tetrad", "a -> b [beta=2]", "coefficients: a -> b"),
+        ("lavaan", "a -> b [beta=0]", "coefficient 0: a -> b"),
+        ("lavaan", "F [latent] a -> F", "without a child: F"),
+        ("lavaan", "a -- b -- c", "undecided edges: a -- b, b -- c"),
+        ("lavaan", "x -> a -- b", "undecided edges: a -- b"),
+    ],
+)
+def test_what_a_format_cannot_express_is_named(format, text, named):
+    with pytest.raises(InputError, match=named):
+        render(parse(text), format)
+
+
+@pytest.mark.parametrize("format", ["dagitty", "dot", "lavaan", "tetrad"])
+def test_a_line_break_in_a_name_cannot_start_a_statement(format):
+    with pytest.raises(InputError, match="cannot express"):
+        render(Structure(observed=["a\nb"]), format)
