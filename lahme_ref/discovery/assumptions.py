@@ -8,16 +8,18 @@ to the other columns, the covariances between the two have rank k at most.
 from collections.abc import Iterator, Sequence
 
 from lahme_ref.algorithms.result import Result
+from lahme_ref.discovery.implications import stand_ins
 from lahme_ref.tables.cleaning import listing
+from oracle.graphs.structure import Structure
 from oracle.interface import ConstraintOracle
 from oracle.questions import braces
 
 _TWO_CHILDREN = (
-    "every latent has two children with no other parent, and that no column causes another. "
-    "A latent with one such child, or with only two columns, breaks that"
+    "every latent has three neighbours, two of them children with no other parent. A latent with "
+    "one such child breaks that"
 )
 _ASSUMED = {
-    "peel": f"{_TWO_CHILDREN}; so does a link between columns (see --observed-parents)",
+    "peel": f"{_TWO_CHILDREN}; so does a column that causes another (see --observed-parents)",
     "lahme": f"{_TWO_CHILDREN}; so do an item that loads on two factors and unrelated groups "
     "of columns, which --method peel allows",
 }
@@ -30,7 +32,7 @@ def broken_assumptions(result: Result, oracle: ConstraintOracle) -> Iterator[str
     if strained and result.method in _ASSUMED:
         yield (
             f"The data do not fit {result.method}'s model throughout. It assumes linear effects, "
-            f"that {_ASSUMED[result.method]}."
+            f"and that {_ASSUMED[result.method]}."
         )
     if result.method in _ASSUMED:
         for name in structure.observed:
@@ -39,7 +41,32 @@ def broken_assumptions(result: Result, oracle: ConstraintOracle) -> Iterator[str
                     f"{name!r} loads on {len(factors)} latents, so it is no pure indicator. "
                     "lahme and the one-factor methods assume that no column does."
                 )
+    if result.method == "lahme":
+        yield from _cross_loadings_as_latents(structure, oracle)
     yield from _impure_clusters(result, oracle)
+
+
+def _cross_loadings_as_latents(structure: Structure, oracle: ConstraintOracle) -> Iterator[str]:
+    """lahme gives an item of F and G a latent of its own, between the two.
+
+    If that latent is real, its noise is in the item and in G, and F and G do not account for it.
+    """
+    for latent in structure.latents:
+        items = [name for name in structure.children(latent) if name in structure.observed]
+        ends = [name for name in structure.neighbours(latent) if name not in items]
+        if len(items) != 1 or len(ends) != 2:
+            continue
+        rest = Structure(
+            [edge for edge in structure.edges if latent not in edge], structure.latents
+        )
+        first, second = (stand_ins(rest, end) for end in ends)
+        if min(len(first), len(second)) > 1 and oracle.gin(
+            z=[first[0], second[0]], y=[first[1], second[1], *items]
+        ):
+            yield (
+                f"The data do not show that {latent} exists: {items[0]!r} may load on the two "
+                f"factors {' and '.join(ends)}, which lahme assumes no item does. peel allows it."
+            )
 
 
 def _impure_clusters(result: Result, oracle: ConstraintOracle) -> Iterator[str]:

@@ -71,12 +71,12 @@ def _is_label(name: str, column: "pd.Series[float]") -> bool:
 def _rounded_totals(table: pd.DataFrame, correlation: Array) -> Iterator[tuple[str, list[str]]]:
     """Columns that are, but for rounding, the sum or mean of those that predict them best."""
     precision = np.linalg.inv(correlation)
-    for at in np.flatnonzero(precision.diagonal() > 5):
+    values = table.to_numpy(float)
+    for at in np.flatnonzero(precision.diagonal() > 5).tolist():
         weights = -precision[at] / precision[at, at]
         weights[at] = 0
         items = np.flatnonzero(abs(weights) > 0.3 * abs(weights).max())
-        total = table.iloc[:, items].sum(axis=1)
-        column = table.iloc[:, at]
+        column, total = values[:, at], values[:, items].sum(axis=1)
         # Rounding moves a value by at most half the step between neighbouring values.
         step = np.diff(np.unique(column)).min()
         if len(items) > 1 and any(

@@ -72,13 +72,13 @@ def _families(graph: CausalGraph) -> Iterator[tuple[str, tuple[str, ...]]]:
     for node in graph.nodes:
         if parents := graph.parents(node):
             below = graph.descendants(node)
-            outside = ([x for x in _stand_ins(graph, p) if x not in below] for p in parents)
-            for choice in islice(product(_stand_ins(graph, node), *outside), _MOST_CHOICES):
+            outside = ([x for x in stand_ins(graph, p) if x not in below] for p in parents)
+            for choice in islice(product(stand_ins(graph, node), *outside), _MOST_CHOICES):
                 if len(set(choice)) == len(choice):
                     yield node, choice
 
 
-def _stand_ins(graph: CausalGraph, node: str) -> list[str]:
+def stand_ins(graph: CausalGraph, node: str) -> list[str]:
     """The nearest columns that are the node plus noise: reached through pure children alone."""
     found: list[str] = []
     reached = [node]

@@ -46,6 +46,8 @@ class ModelCheck:
     constraints: tuple[CheckedConstraint, ...]
     alpha: float
     difference: Difference | None = None
+    compared: str = "model"
+    """What `difference` is about: the "model", or only its "measurement model"."""
 
     @property
     def rejected(self) -> tuple[CheckedConstraint, ...]:
@@ -72,6 +74,7 @@ class ModelCheck:
         }
         if self.difference is not None:
             content["difference"] = self.difference.to_json()
+            content["compared"] = self.compared
             content["renaming"] = dict(self.difference.renaming)
         return content
 
@@ -97,13 +100,12 @@ class ModelCheck:
         if self.difference is None:
             return ""
         if not self.difference:
-            return "What was found matches the model, up to the latents' names."
+            return f"What was found matches the {self.compared}, up to the latents' names."
         pairs = self.difference.renaming.items()
         renamed = ", ".join(f"{quoted(a)} is {quoted(b)}" for a, b in pairs if a != b)
         lines = str(self.difference).replace("true direction", "the model's direction").split("\n")
-        return section(
-            f"What was found differs from the model{f' (its {renamed})' * bool(renamed)}", lines
-        )
+        names = f" (the run's {renamed})" if renamed else ""
+        return section(f"What was found differs from the {self.compared}{names}", lines)
 
 
 def check_model(
@@ -147,6 +149,17 @@ def compared(check: ModelCheck, model: Model, found: Result) -> ModelCheck:
         reversed_edges=tuple(edge for edge in difference.reversed_edges if edge in arrows),
         undecided_edges=tuple(edge for edge in difference.undecided_edges if edge in arrows),
     )
+    if found.measurement_only or found.links:
+        # The method did not seek the edges among latents, nor latents that no column measures.
+        graph = model.graph
+        items = {edge for edge in graph.edges if edge[1] in graph.observed}
+        measured = {cause for cause, _ in items}
+        difference = replace(
+            difference,
+            missing_edges=tuple(edge for edge in difference.missing_edges if edge in items),
+            missing_latents=tuple(name for name in difference.missing_latents if name in measured),
+        )
+        return replace(check, difference=difference, compared="measurement model")
     return replace(check, difference=difference)
 
 

@@ -78,7 +78,7 @@ def simulate(
 
 def bend(x: Column) -> Column:
     """The non-linear link. It is neither odd nor even, and its slope stays within ±1."""
-    return (x + 2 * np.cos(x)) / 3
+    return np.asarray((x + 2 * np.cos(x)) / 3)
 
 
 def _settle(

@@ -130,7 +130,7 @@ def _numeric(frame: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(numbers, index=frame.index)
     if len(table):
         _refuse("No value in any row", table.columns[table.isna().all()])
-    _refuse("An infinite value", table.columns[np.isinf(table).any()])
+    _refuse("An infinite value", table.columns[table.abs().max() == np.inf])
     return table
 
 

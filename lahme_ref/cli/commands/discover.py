@@ -86,8 +86,8 @@ def discover(
     )
     testing: dict[str, Any] = {"alpha": alpha, "test": "hsic" if hsic else "calibrated"}
     testing["seed"] = seed
-    settings = testing | {"method": method, "tests": tests, "observed_parents": observed_parents}
-    settings |= {"tolerance": tolerance, "structural": structural}
+    settings: dict[str, Any] = {"method": method, "tests": tests, "tolerance": tolerance, **testing}
+    settings |= {"observed_parents": observed_parents, "structural": structural}
 
     # What may be refused comes before the search, which is the long part.
     if bootstrap is not None:
