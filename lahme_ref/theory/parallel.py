@@ -46,6 +46,8 @@ def _abandon(results: "Generator[Any]") -> None:
 
 
 def _dask_client(address: str) -> Any:
+    if not address.strip():
+        raise InputError("The scheduler's address is empty; it has the form tcp://HOST:PORT.")
     try:
         from distributed import Client
     except ImportError:

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from lahme_ref import GraphicalOracle, InputError
+from lahme_ref.theory.census import census, minimal_structures, survey
+from lahme_ref.theory.classes import is_minimal
+from lahme_ref.theory.twins import compare_twins
+
+
+@pytest.fixture(scope="module")
+def six():
+    return census(6)
+
+
+def test_the_theorems_hold_on_every_structure(six):
+    for entry in six.entries:
+        assert entry.outcomes["peel"] != "wrong"
+        assert entry.kind != "nested" or entry.outcomes["lahme"] == "recovered"
+        assert entry.kind == "minimal" or entry.outcomes["peel"] == "recovered"
+        assert entry.twin is None or entry.outcomes["peel"] == "stopped"
+
+
+def test_each_twin_is_one(six):
+    twinned = [entry for entry in six.entries if entry.twin]
+    assert twinned
+    for entry in twinned:
+        compared = compare_twins(entry.structure, entry.twin)
+        assert is_minimal(entry.twin) and compared.twins and compared.strong == entry.strong_twin
+
+
+def test_the_counts_add_up(six):
+    counts = six.counts()
+    assert counts["peel"] + counts["twinned"] + counts["open"] == counts["total"] == six.total
+    assert sum(six.counts(kind)["total"] for kind in ("nested", "sealed", "minimal")) == six.total
+
+
+def test_the_smallest_twins_have_five_observed_variables():
+    assert [census(size, methods=()).counts()["twinned"] for size in (3, 4, 5)] == [0, 0, 2]
+
+
+def test_a_complete_result_that_is_wrong_is_counted(monkeypatch):
+    run_method, other = survey.run_method, GraphicalOracle(next(minimal_structures(4)))
+    monkeypatch.setattr(survey, "run_method", lambda method, _: run_method(method, other))
+    assert census(4, methods=["peel"]).wrong == {"peel": 2}
+
+
+def test_where_narrows_to_a_class_from_a_file(cli, tmp_path):
+    path = tmp_path / "mine.py"
+    path.write_text("def one_latent(graph):\n    return len(graph.latents) == 1\n")
+    result = cli("census", "--observed", 6, "--where", f"{path}:one_latent", "--json", "--list")
+    report = json.loads(result.stdout)
+    assert report["total"] == len(report["structures"]) == 1
+    assert report["structures"][0]["peel"] == "recovered"
+
+
+def test_the_command_prints_a_table(cli):
+    lines = [line.split() for line in cli("census", "--observed", 4, "--list").stdout.splitlines()]
+    assert ["class", "total", "lahme", "peel", "twinned", "strong", "open"] in lines
+    assert sum("->" in line for line in lines) == 3
+    assert json.loads(cli("census", "--observed", 2, "--json").stdout)["total"] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"observed": 0}, "at least 1"),
+        ({"observed": 11}, "at most 10"),
+        ({"observed": 3, "where": "math:pi"}, "a function"),
+        ({"observed": 3, "where": lambda graph: 1 / 0}, "crashed on L1 -> X1 X2 X3: ZeroDiv"),
+        ({"observed": 3, "where": lambda graph: None}, "returned nothing"),
+        ({"observed": 3, "jobs": 0}, "1 or more"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(InputError, match=message):
+        census(**options)

@@ -1,0 +1,113 @@
+import json
+import shlex
+
+import pytest
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from lahme_ref import GraphicalOracle, InputError, gallery, strategies
+from lahme_ref.formats import from_json
+from lahme_ref.strategies.construction import shuffle_names
+from lahme_ref.theory.claims import all_claims, claim
+from lahme_ref.theory.fuzzing import fuzz
+from lahme_ref.theory.outline import shape
+
+USER_FILE = """
+from lahme_ref import claim, strategies
+
+@claim(statement="Trees are small.", structures=strategies.trees())
+def small(tree):
+    assert len(tree.latents) < 3, "too many"
+
+@claim(statement="Trees have a root.", structures=strategies.trees())
+def rooted(tree):
+    return len(tree.roots) == 1
+
+@claim(statement="A typing slip.", structures=strategies.trees())
+def slip(tree):
+    return tree.root
+
+def bare(tree):
+    return True
+"""
+
+
+@pytest.fixture
+def mine(tmp_path):
+    (path := tmp_path / "my claims.py").write_text(USER_FILE)
+    return path
+
+
+def test_a_counterexample_is_shrunk_and_its_line_reproduces_it(cli, mine):
+    first = cli("fuzz", f"{mine}:small", "--seed", 7, "--json")
+    report = json.loads(first.stdout)
+    graph = from_json(report["counterexample"]).graph
+    assert first.exit_code == 1 and report["counterexample"]["reason"] == "too many"
+    assert (len(graph.latents), len(graph.observed)) == (3, 5)
+    assert cli(*shlex.split(report["reproduce"])[1:], "--json").stdout == first.stdout
+
+
+def test_a_survivor_reports_its_count(cli, mine):
+    result = cli("fuzz", f"{mine}:rooted", "--examples", 30, "--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["survived"], report["counterexample"]) == (0, 30, None)
+    assert 1 < report["distinct"] < 30
+
+
+def test_renamings_count_as_one_structure():
+    names = ["case-3", "figure-4", "fork"]
+    renamings = st.builds(shuffle_names, st.sampled_from(names).map(gallery.load), st.integers())
+    assert fuzz(claim(statement="", structures=renamings)(lambda graph: True), 40).distinct == 3
+    assert shape(gallery.load("twin-a")) == shape(gallery.load("twin-b"))
+
+
+def test_a_false_verdict_refutes_and_the_question_is_shown():
+    @claim(statement="All holds.", structures=strategies.with_query(strategies.trees()))
+    def everything_holds(example):
+        return GraphicalOracle(example[0]).ask(example[1])
+
+    report = fuzz(everything_holds)
+    assert "with: GIN(Z = {X1}, Y = {X1})" in str(report)
+    assert report.reproduce == "fuzz(everything_holds, examples=1000, seed=0)"
+
+
+def test_the_seed_matters_and_progress_is_reported():
+    anything = claim(statement="", structures=strategies.minimal())(lambda graph: True)
+    calls = []
+    first = fuzz(anything, 20, seed=1, progress=lambda *call: calls.append(call))
+    assert first.shapes != fuzz(anything, 20, seed=2).shapes and calls == [(20, 20)]
+
+
+def test_the_list_of_claims(cli):
+    listed = json.loads(cli("fuzz", "--json").stdout)["claims"]
+    assert [entry["name"] for entry in listed] == list(all_claims())
+    assert "peel-theorem (holds)" in cli("fuzz").stdout
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [
+        ("{}:slip", "crashed on L1 -> X1 X2 X3 (my claims.py, line 14): AttributeError"),
+        ("{}:bare", "is not a claim"),
+        ("{}:smal", "Did you mean 'small'?"),
+        ("{}", "file.py:name"),
+        ("peel-theorm", "Did you mean 'peel-theorem'?"),
+    ],
+)
+def test_bad_input_is_one_message(cli, mine, target, message):
+    result = cli("fuzz", target.format(mine))
+    assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("structures", "check", "message"),
+    [
+        (strategies.trees, bool, "with its parentheses"),
+        (st.integers(), bool, "must draw a structure"),
+        (strategies.trees(1, 3), lambda tree: assume(False), "nothing was tested"),
+        (strategies.trees().map(lambda tree: 1 / 0), bool, "ZeroDivisionError"),
+    ],
+)
+def test_a_claim_that_cannot_be_tested_is_not_passed(structures, check, message):
+    with pytest.raises(InputError, match=message):
+        fuzz(claim(statement="", structures=structures)(check), 10)

@@ -1,0 +1,145 @@
+import json
+from itertools import combinations, permutations, product
+
+import pytest
+from hypothesis import given, settings
+
+from lahme_ref import AlgebraicOracle, GraphicalOracle, InputError, Structure, gallery, strategies
+from lahme_ref.formats import from_json, render
+from lahme_ref.strategies.construction import shuffle_names
+from lahme_ref.theory.census import census
+from lahme_ref.theory.classes import is_minimal
+from lahme_ref.theory.twins import compare_twins, comparison, find_twin
+from lahme_ref.theory.twins.answers import Answers
+
+TWIN_A, TWIN_B = gallery.load("twin-a"), gallery.load("twin-b")
+
+
+def sets_of(names):
+    """In the order of their bit masks."""
+    masks = range(1, 1 << len(names))
+    return [tuple(name for bit, name in enumerate(names) if mask >> bit & 1) for mask in masks]
+
+
+def plus(graph, *edges):
+    return Structure(graph.edges + edges, graph.latents)
+
+
+@settings(max_examples=40)
+@given(strategies.latent_dags(5, 4) | strategies.minimal(3, 5))
+def test_the_table_agrees_with_the_flow(graph):
+    table, flow = Answers(graph), GraphicalOracle(graph)
+    for (row, y), (column, z) in product(enumerate(sets_of(graph.observed), 1), repeat=2):
+        assert (table.r[row, column], table.k[row, column]) == flow.gin_ranks(z, y)
+        assert table.visible[row, column] % 2 == bool(flow.gin(z, y))
+
+
+@settings(max_examples=20)
+@given(strategies.minimal(5, 8))
+def test_a_relabelling_is_found_again(graph):
+    answers, other = Answers(graph), Answers(shuffle_names(graph, 1))
+    assert any(found.matches(graph) for found, _ in answers.relabellings(other))
+
+
+def test_the_census_finds_the_twins_that_trying_everything_finds():
+    """With the flow alone: every structure against every other, under all 120 relabellings."""
+    entries, names = census(5, methods=()).entries, TWIN_A.observed
+    pairs = list(product(map(frozenset, sets_of(names)), repeat=2))
+    tables = {}
+    for entry in entries:
+        flow = GraphicalOracle(entry.structure)
+        tables[entry.structure] = {
+            (y, z): (flow.rank(y, z), flow.gin(z, y).holds) for y, z in pairs
+        }
+    renamings = [dict(zip(names, order, strict=True)) for order in permutations(names)]
+    moves = [{side: frozenset(map(new.get, side)) for side, _ in pairs} for new in renamings]
+    for entry in entries:
+        mine = tables[entry.structure]
+        twins = [
+            other.renamed(new)
+            for other, theirs in tables.items()
+            for new, moved in zip(renamings, moves, strict=True)
+            if all(theirs[y, z] == mine[moved[y], moved[z]] for y, z in pairs)
+        ]
+        assert (entry.twin is not None) == any(not t.matches(entry.structure) for t in twins)
+        assert (entry.twin is not None) == (find_twin(entry.structure).twin is not None)
+
+
+def test_algebra_confirms_the_twins():
+    a, b = AlgebraicOracle(TWIN_A), AlgebraicOracle(TWIN_B)
+    differing = 0
+    for y, z in product(sets_of(TWIN_A.observed), repeat=2):
+        (r, k), (other_r, other_k) = a.gin_ranks(z, y), b.gin_ranks(z, y)
+        assert (r, r == k < len(y)) == (other_r, other_r == other_k < len(y))
+        differing += k != other_k
+    assert compare_twins(TWIN_A, TWIN_B).k_differs == differing == 24
+
+
+def test_the_strong_twins_of_the_gallery():
+    a, b = gallery.load("strong-twin-a"), gallery.load("strong-twin-b")
+    compared = compare_twins(a, b)
+    assert (compared.twins, compared.strong, compared.pairs) == (True, True, 255**2)
+    found = find_twin(a)
+    assert found.strong and is_minimal(found.twin) and compare_twins(a, found.twin).strong
+
+
+def test_a_distinguishing_question_does_distinguish():
+    for a, b in combinations([entry.structure for entry in census(5, methods=()).entries], 2):
+        if not (compared := compare_twins(a, b)).twins:
+            answers = [GraphicalOracle(graph).ask(compared.question).holds for graph in (a, b)]
+            assert answers == [compared.holds_in_a, not compared.holds_in_a]
+
+
+def test_large_structures_are_told_apart_by_a_small_question():
+    a = gallery.load("tree-24")
+    b = Structure(set(a.edges) ^ {("L1", "L2"), ("L2", "L1")}, a.latents)
+    question = compare_twins(a, b, limit=1).question
+    assert len(question.names) <= 4
+    assert AlgebraicOracle(a).ask(question).holds != AlgebraicOracle(b).ask(question).holds
+
+
+def test_the_flow_gives_the_same_comparison_as_the_table(monkeypatch):
+    by_table = compare_twins(TWIN_A, TWIN_B)
+    monkeypatch.setattr(comparison, "fits_a_table", lambda graph: False)
+    assert compare_twins(TWIN_A, TWIN_B) == by_table
+
+
+def test_a_search_cut_short_says_so():
+    more = [("L2", f"Y{number}") for number in range(10)]
+    a, b = plus(TWIN_A, *more), plus(TWIN_B, *more)
+    compared = compare_twins(a, b, limit=50)
+    assert (compared.twins, compared.strong, compared.pairs) == (None, None, 50)
+    open_case = plus(gallery.load("unsealed"), ("L1", "X5"), ("L2", "X5"))
+    for outcome in (compared, find_twin(a), find_twin(open_case, limit=3)):
+        assert "cut short" in str(outcome)
+    assert find_twin(open_case).outcome == "exhausted"
+
+
+def test_what_is_not_a_pair_of_twins():
+    assert compare_twins(TWIN_A, TWIN_A.renamed({"L1": "F"})).outcome == "same"
+    redundant = compare_twins(gallery.load("figure-2a"), gallery.load("figure-2b"))
+    assert (redundant.outcome, redundant.twins) == ("indistinguishable", False)
+    with pytest.raises(InputError, match="only one has X6"):
+        compare_twins(TWIN_A, gallery.load("case-3"))
+    with pytest.raises(InputError, match="L6 needs three neighbours"):
+        find_twin(gallery.load("figure-2b"))
+
+
+def test_a_search_copes_with_any_names_and_with_a_variable_on_its_own():
+    awkward = TWIN_A.renamed({"L1": "X9", "X1": "L1", "L2": "X1", "X2": "L2"})
+    assert compare_twins(awkward, find_twin(awkward).twin).twins
+    open_case = plus(gallery.load("unsealed"), ("L1", "X5"), ("L2", "X5"))
+    alone = Structure(open_case.edges, open_case.latents, ["age"])
+    assert find_twin(alone).outcome == "exhausted"
+
+
+def test_the_command(cli, tmp_path):
+    assert cli("twins", "twin-a", "twin-b").stdout.startswith("Twins:")
+    assert from_json(json.loads(cli("twins", "twin-a", "--json").stdout)["twin"]).graph.matches(
+        TWIN_B
+    )
+    other = tmp_path / "other.dagitty"
+    other.write_text(render(plus(TWIN_A, ("L1", "X4")), "dagitty"))
+    report = json.loads(cli("twins", "twin-a", other, "--json").stdout)
+    assert report["twins"] is False and report["question"]["kind"] in ("gin", "rank")
+    assert cli("twins", "twin-a", "figure-1").exit_code == 2
