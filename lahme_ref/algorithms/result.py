@@ -1,11 +1,12 @@
 """What an algorithm returns: a structure, how far it got, and why it decided as it did."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from oracle.display import Displayed
-from oracle.graphs.structure import Edge, Structure
+from oracle.graphs.structure import Edge, Structure, edge_order
+from oracle.names import fresh_names, natural_order
 from oracle.questions import Verdict
 from oracle.wrappers import TraceEntry
 
@@ -80,3 +81,39 @@ class Result(Displayed):
             return tuple(taken for taken in self.decisions if item in taken.added_latents)
         both_ways = {(item[0], item[1]), (item[1], item[0])}
         return tuple(taken for taken in self.decisions if both_ways & set(taken.added_edges))
+
+    def with_latent_names(self, names: Mapping[str, str]) -> Self:
+        """The same run with its latents called otherwise. Warnings keep their wording."""
+        new = {latent: names.get(latent, latent) for latent in self.structure.latents}
+        # A latent that the run withdrew still appears in its decisions, and must not clash.
+        added = [latent for taken in self.decisions for latent in taken.added_latents]
+        spare = fresh_names([*new.values(), *self.structure.observed])
+        new |= {latent: next(spare) for latent in added if latent not in new}
+
+        def nodes(old: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(new.get(node, node) for node in old)
+
+        def edges(old: tuple[Edge, ...]) -> tuple[Edge, ...]:
+            return edge_order((new.get(a, a), new.get(b, b)) for a, b in old)
+
+        decisions = (
+            replace(
+                taken,
+                subjects=nodes(taken.subjects),
+                active=natural_order(nodes(taken.active)),
+                added_latents=nodes(taken.added_latents),
+                added_edges=edges(taken.added_edges),
+                removed_latents=nodes(taken.removed_latents),
+                removed_edges=edges(taken.removed_edges),
+            )
+            for taken in self.decisions
+        )
+        return replace(
+            self,
+            structure=self.structure.renamed(new),
+            unplaced=natural_order(nodes(self.unplaced)),
+            undecided=edges(self.undecided),
+            links=tuple((nodes(a), nodes(b)) for a, b in self.links),
+            order=tuple(map(nodes, self.order)),
+            decisions=tuple(decisions),
+        )
