@@ -5,11 +5,12 @@ decision. Its script only shows and hides them: it sees numbers, never a name.
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
 from html import escape
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from lahme_ref.algorithms.result import Decision, Result
 from lahme_ref.explanations.narration import changes, ending, introduction, told_decision
@@ -21,8 +22,15 @@ from lahme_ref.pictures.subjects import result_diagram
 from lahme_ref.recovery import Recovery
 from lahme_ref.reports import recovery_text, result_text
 from lahme_ref.reports.wording import both_ways, listed
+from oracle.certificates import GinCertificate, RankCertificate, Trek
+from oracle.graphs.matching import closest_matching
 from oracle.graphs.structure import Edge, edge_order
 from oracle.questions import Verdict
+
+_ABOUT_REASONS = (
+    "The reason under each answer is read off the true graph, which the method never sees. It "
+    "calls a true latent by the name that the run gives it in the end."
+)
 
 
 @dataclass(frozen=True)
@@ -84,19 +92,21 @@ def _everything(result: Result) -> Diagram:
 def _frames(result: Result, report: str) -> Iterator[_Frame]:
     structure, open_edges = result.structure, both_ways(result.undecided)
     present = frozenset[str | Edge](structure.observed)
-    yield _Frame(
-        _tag("h2", "The start") + _tag("p", introduction(result)), present, structure.observed
-    )
+    names = _names_in_the_run(result)
+    words = _tag("h2", "The start") + _tag("p", introduction(result))
+    yield _Frame(words + _tag("p", _ABOUT_REASONS) * bool(names), present, structure.observed)
     for decision in result.decisions:
         added = {*decision.added_latents, *decision.added_edges}
         present = present - {*decision.removed_latents, *decision.removed_edges} | added
-        words = "".join(_decision_html(decision, open_edges))
+        words = "".join(_decision_html(decision, open_edges, names))
         yield _Frame(words, present, decision.active, {*decision.subjects, *added})
     words = _tag("h2", "The result") + _tag("p", ending(result)) + _tag("pre", report)
     yield _Frame(words, frozenset([*structure.nodes, *structure.edges]), result.unplaced)
 
 
-def _decision_html(decision: Decision, open_edges: Collection[Edge]) -> Iterator[str]:
+def _decision_html(
+    decision: Decision, open_edges: Collection[Edge], names: Mapping[str, str]
+) -> Iterator[str]:
     rule = rule_of(decision)
     yield _tag("h2", f"Round {decision.round}: {rule.title}" if decision.round else rule.title)
     yield _tag("p", told_decision(decision, open_edges), "conclusion")
@@ -106,16 +116,39 @@ def _decision_html(decision: Decision, open_edges: Collection[Edge]) -> Iterator
         yield _tag("p", rule.lesson, "aside")
     if decision.evidence:
         yield _tag("h3", "The deciding questions")
-        yield f"<ul>{''.join(map(_verdict_html, decision.evidence))}</ul>"
+        yield f"<ul>{''.join(_verdict_html(v, names) for v in decision.evidence)}</ul>"
     if decision.active:
         yield _tag("p", f"Active: {listed(decision.active)}", "aside")
 
 
-def _verdict_html(verdict: Verdict) -> str:
-    words = _tag("b", str(verdict)) + _tag("p", brief_reason(verdict))
-    if (proof := verdict.certificate) is not None:
-        words += f"<details><summary>Certificate</summary>{_tag('pre', str(proof))}</details>"
+def _verdict_html(verdict: Verdict, names: Mapping[str, str]) -> str:
+    details = ""
+    if verdict.certify is not None:
+        proof = _renamed(verdict.certificate, names)
+        verdict = replace(verdict, certify=lambda: proof)
+        details = f"<details><summary>Certificate</summary>{_tag('pre', str(proof))}</details>"
+    words = _tag("b", str(verdict)) + _tag("p", brief_reason(verdict)) + details
     return f'<li class="{"holds" if verdict else "fails"}">{words}</li>'
+
+
+def _names_in_the_run(result: Result) -> dict[str, str]:
+    """What the run calls each true latent. Its L1 need not be the L1 of a certificate."""
+    proof = result.trace[0].verdict.certificate if result.trace else None
+    if proof is None or proof.graph is None:
+        return {}
+    paired = {true: here for here, true in closest_matching(result.structure, proof.graph).items()}
+    return {true: paired.get(true, f"the truth's {true}") for true in proof.graph.latents}
+
+
+def _renamed(part: Any, names: Mapping[str, str]) -> Any:
+    """A certificate, or any part of one, under other names."""
+    if isinstance(part, GinCertificate | RankCertificate | Trek):
+        return replace(
+            part, **{f.name: _renamed(getattr(part, f.name), names) for f in fields(part)}
+        )
+    if isinstance(part, tuple):
+        return tuple(names.get(i, i) if isinstance(i, str) else _renamed(i, names) for i in part)
+    return part
 
 
 def _tag(name: str, text: str, style: str = "") -> str:

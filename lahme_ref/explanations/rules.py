@@ -81,7 +81,7 @@ _PEEL = {
     ),
     "introduce": Rule(
         "Introduce",
-        "{all} is a pure pair, and gets a new latent, {new}.",
+        "{all} gets a new latent, {new}.",
         "Once nothing attaches, a pair that follows GIN against the rest, with no edge between "
         "the two, has a parent that is not yet known (Lemmas C and D).",
     ),
@@ -90,6 +90,16 @@ _PEEL = {
         "{first} causes {rest}, which is set aside until their common parent is known.",
         "An impure pair gets no latent of its own. Without its effect, the cause may be part of "
         "a pure pair (Lemma E).",
+    ),
+    "orient": Rule(
+        "Orient",
+        "The edge between {first} and {rest} is tested for its direction.",
+        "On data, directions are settled last, by the GIN tests that tell them apart.",
+    ),
+    "dissolve": Rule(
+        "Dissolve",
+        "{first} is withdrawn: its children {rest} are an impure pair.",
+        "Where one of two children causes the other, they need no latent of their own.",
     ),
     "unfold": Rule("Unfold", "{first}, which was set aside, returns: {its_parents}."),
 }
@@ -121,6 +131,32 @@ _FACTOR_CLUSTERS = {
     "link clusters": Rule("Link", "No other latents separate {halves}."),
 }
 
+_BASELINES = {
+    "causal cluster": Rule(
+        "Causal cluster",
+        "{all} is a cluster, measuring {new}.",
+        "Where d + 1 variables follow GIN against the rest, they share d latents. Sets that "
+        "overlap are merged.",
+    ),
+    "causal order": Rule(
+        "Causal order",
+        "{all} comes next in the causal order.",
+        "A cluster's latents come next if, given the earlier ones, they pass GIN as a cause of "
+        "each cluster that remains.",
+    ),
+    "pure cluster": Rule(
+        "Pure cluster",
+        "{all} measures {new} and nothing else.",
+        "Three variables share one latent if all three tetrads vanish with some fourth.",
+    ),
+    "latent tree": Rule(
+        "Latent tree",
+        "A tree is fitted to the distances.",
+        "In a latent tree, the distance -log |correlation| adds up along paths. This method reads "
+        "those distances, and asks the oracle no question.",
+    ),
+}
+
 RULES = {
     "independent": Rule("Independent", "{first} is uncorrelated with the rest, and is set aside."),
     "undecided": Rule(
@@ -129,6 +165,7 @@ RULES = {
     **_LAHME,
     **_PEEL,
     **_FACTOR_CLUSTERS,
+    **_BASELINES,
 }
 
 

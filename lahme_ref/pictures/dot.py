@@ -20,7 +20,8 @@ def to_dot(diagram: Diagram) -> str:
 
 
 def _node(node: Node) -> str:
-    look = [f"label={label(legible(node.name))}", *_look(node.pen, filled=node.latent)]
+    look = [f"label={label(legible(node.name))}", f"latent={str(node.latent).lower()}"]
+    look += _look(node.pen, filled=node.latent)
     look += ["shape=ellipse", f'fillcolor="{SHADE}"'] if node.latent else ["shape=box"]
     look += ["peripheries=2"] * node.ringed + [f"xlabel={label(node.tag)}"] * bool(node.tag)
     return f"{quoted(node.name)} [{', '.join(look)}]"

@@ -7,20 +7,21 @@ be taken for its markup.
 import json
 import math
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
-from lahme_ref.pictures.diagram import SHADE, WHITE, Diagram, Node, Pen, Stroke
+from lahme_ref.pictures.diagram import SHADE, WHITE, Diagram, Link, Node, Pen, Stroke
 from lahme_ref.pictures.scene import Curve, Group, Mark, Scene, Shape, Text, legible, text_width
 from oracle.errors import InputError
+from oracle.graphs.structure import Edge
 
 MOST_NODES, MOST_EDGES = 600, 1500
 
 _NAME, _SMALL, _KEY, _TITLE = 12.0, 9.0, 10.5, 12.0  # Sizes of type.
 _MARGIN, _LINE, _SAMPLE, _RING = 12.0, 17.0, 46.0, 3.5
-_WIDEST_ROW = 1200.0
+_WIDEST_ROW = 1400.0
 
 
 def lay_out(diagram: Diagram) -> Scene:
@@ -30,8 +31,10 @@ def lay_out(diagram: Diagram) -> Scene:
             f"A picture holds at most {MOST_NODES} nodes and {MOST_EDGES:,} edges; "
             f"this one would have {len(diagram.nodes):,} and {len(diagram.links):,}."
         )
-    placed = _run_graphviz(diagram)
-    extent = _point(placed["bb"].split(",", 2)[2]).conjugate()
+    placed = _run_graphviz(diagram, rows=1)
+    if (too_wide := _extent(placed).real / _WIDEST_ROW) > 1:
+        placed = _run_graphviz(diagram, rows=min(12, round(1.7 * too_wide)))
+    extent = _extent(placed)
     room = max(extent.real, 480.0)
     title = _wrapped(diagram.title, _TITLE * 1.12, room)
     key = [(stroke, _wrapped(words, _KEY, room - _SAMPLE)) for stroke, words in diagram.key]
@@ -57,12 +60,14 @@ def lay_out(diagram: Diagram) -> Scene:
     return Scene(size, legible(diagram.title), groups)
 
 
-def _run_graphviz(diagram: Diagram) -> dict[str, Any]:
+def _run_graphviz(diagram: Diagram, rows: int) -> dict[str, Any]:
+    """The leaves of one parent keep their order in one row, or take turns among several `rows`."""
     from pygraphviz import AGraph
 
     index = {node.name: position for position, node in enumerate(diagram.nodes)}
-    crowded = len(diagram.links) > 1.4 * len(diagram.nodes)
-    gap = 0.8 if crowded else 0.62 if any(link.stroke.badge for link in diagram.links) else 0.5
+    # Badges need room between the layers, and so does each edge beyond those of a tree.
+    surplus = max(0, len(diagram.links) - len(diagram.nodes))
+    gap = 0.5 + 0.12 * any(link.stroke.badge for link in diagram.links) + min(0.6, 0.04 * surplus)
     # The two limits bound the search for a tidy layout, which in a dense graph takes minutes.
     effort = "nslimit=2 mclimit=0.2 splines=line" if len(diagram.links) > 250 else "mclimit=4"
     lines = [
@@ -73,9 +78,14 @@ def _run_graphviz(diagram: Diagram) -> dict[str, Any]:
         size = (_node_size(node) + 2 * _RING * (1 + 1j) * node.ringed) / 72
         shape = "ellipse" if node.latent else "box"
         lines.append(f"{index[node.name]} [shape={shape} width={size.real} height={size.imag}]")
-    drops = _staggering(diagram)
+    families = _leaf_families(diagram)
+    leaves = (leaf.name for family in families for leaf in family)
+    drops = dict(zip(leaves, cycle(range(1, rows + 1))))
+    for family in families if rows == 1 else ():
+        chain = " -> ".join(str(index[leaf.name]) for leaf in family)
+        lines.append(f"{{ rank=same; edge [style=invis]; {chain} }}")
     for position, link in enumerate(diagram.links):
-        tail, head = link.edge if link.layering else link.edge[::-1]
+        tail, head = _downwards(link)
         direction = "none" if not link.stroke.arrow else "forward" if link.layering else "back"
         lines.append(
             f"{index[tail]} -> {index[head]} [id={position} dir={direction} "
@@ -87,19 +97,26 @@ def _run_graphviz(diagram: Diagram) -> dict[str, Any]:
     return placed
 
 
-def _staggering(diagram: Diagram) -> dict[str, int]:
-    """How many layers each leaf hangs below its parent, where one row would be too wide to read."""
-    tails = {link.edge[0] for link in diagram.links}
-    parent = {link.edge[1]: link.edge[0] for link in diagram.links}
-    leaves = [node for node in diagram.nodes if node.name in parent and node.name not in tails]
-    width = sum(_node_size(leaf).real + 12 for leaf in leaves)
-    rows = min(4, math.ceil(width / _WIDEST_ROW))
-    leaves.sort(key=lambda leaf: parent[leaf.name])
-    return dict(zip((leaf.name for leaf in leaves), cycle(range(1, rows + 1))))
+def _leaf_families(diagram: Diagram) -> list[list[Node]]:
+    """The nodes without a child, gathered by their parents."""
+    parents: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for link in diagram.links:
+        tail, head = _downwards(link)
+        parents[head] |= {tail}
+    tails = {tail for found in parents.values() for tail in found}
+    families: dict[frozenset[str], list[Node]] = defaultdict(list)
+    for node in diagram.nodes:
+        if node.name in parents and node.name not in tails:
+            families[parents[node.name]].append(node)
+    return list(families.values())
+
+
+def _downwards(link: Link) -> Edge:
+    return link.edge if link.layering else (link.edge[1], link.edge[0])
 
 
 def _graph_groups(diagram: Diagram, placed: Mapping[str, Any], origin: complex) -> Iterator[Group]:
-    routes = {int(edge["id"]): edge["pos"].split() for edge in placed.get("edges", ())}
+    routes = {int(e["id"]): e["pos"].split() for e in placed.get("edges", ()) if e.get("id")}
     copies: Counter[frozenset[str]] = Counter()
     # Thick lines come last, so that no thin one crosses a badge.
     for position, link in sorted(enumerate(diagram.links), key=lambda p: p[1].stroke.pen.width):
@@ -111,7 +128,7 @@ def _graph_groups(diagram: Diagram, placed: Mapping[str, Any], origin: complex) 
         marks = _edge_marks(Curve(tuple(points), link.stroke.pen, tip), link.stroke.badge, share)
         arrow = " -> " if link.stroke.arrow else " -- "
         yield Group(f"e{position}", legible(arrow.join(link.edge)), tuple(marks))
-    for spot in placed.get("objects", ()):
+    for spot in placed.get("objects", [])[placed["_subgraph_cnt"] :]:
         node = diagram.nodes[int(spot["name"])]
         marks = _node_marks(node, origin + _point(spot["pos"]))
         yield Group(f"n{spot['name']}", legible(node.name), tuple(marks))
@@ -177,6 +194,10 @@ def _arrow_length(pen: Pen) -> float:
 
 def _wrapped(text: str, size: float, room: float) -> list[str]:
     return textwrap.wrap(legible(text), int(room / (0.56 * size)), break_on_hyphens=False)
+
+
+def _extent(placed: Mapping[str, Any]) -> complex:
+    return complex(*map(float, placed["bb"].split(",")[2:]))
 
 
 def _point(pair: str) -> complex:

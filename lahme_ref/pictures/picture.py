@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -88,8 +88,10 @@ def picture_format(path: str | Path) -> str:
 
 def _diagram(subject: Drawable, truth: CausalGraph | None) -> Diagram:
     match subject, truth:
-        case Recovery(), _:
-            return _diagram(subject.result, truth or subject.truth)
+        case Recovery(), None:
+            # Where there is nothing to mark, the latents keep the names that the report uses.
+            diagram = _diagram(subject.result, None if subject.matches else subject.truth)
+            return replace(diagram, title=str(subject).partition("\n")[0])
         case Verdict(), None:
             return subjects.certificate_diagram(subject)
         case Result(), None:

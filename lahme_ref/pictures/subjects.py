@@ -20,6 +20,7 @@ from lahme_ref.pictures.diagram import (
     Pen,
     Stroke,
 )
+from lahme_ref.reports.results import among_latents
 from lahme_ref.reports.wording import both_ways
 from oracle.certificates import GinCertificate, RankCertificate, Trek
 from oracle.errors import InputError
@@ -69,9 +70,13 @@ def result_diagram(result: Result) -> Diagram:
     """The structure that was found, with what is doubtful or left over marked."""
     forced = both_ways(e for taken in result.decisions if taken.forced for e in taken.added_edges)
     diagram = graph_diagram(result.structure, result.undecided, dict.fromkeys(forced, FORCED))
-    diagram = _marked(diagram, result.unplaced, "unplaced", Pen(VERMILION, 1.4, dashed=True))
+    left_out = [name for name in result.dropped if name not in result.independent]
+    unplaced = [name for name in result.unplaced if name not in left_out]
+    diagram = _marked(diagram, unplaced, "unplaced", Pen(VERMILION, 1.4, dashed=True))
     diagram = _marked(diagram, result.independent, "independent", Pen())
-    return _marked(diagram, result.dropped, "dropped", Pen(dashed=True))
+    diagram = _marked(diagram, left_out, "dropped", Pen(dashed=True))
+    caveat = ["The edges among the latents are not determined"] * result.measurement_only
+    return _noted(diagram, *caveat, *among_latents(result))
 
 
 def comparison_diagram(
@@ -99,6 +104,8 @@ def comparison_diagram(
     diagram = _marked(replace(diagram, links=links), missing, "missing", MISSING.pen)
     extra = difference.extra_latents + difference.extra_observed
     diagram = _marked(diagram, extra, "extra", EXTRA.pen)
+    if any(here != true for here, true in difference.renaming.items()):
+        diagram = _noted(diagram, "latents go by the names that they have in the truth")
     return replace(diagram, title="Differs from the truth" if difference else "Matches the truth")
 
 

@@ -17,6 +17,7 @@ from lahme_ref.reports.wording import (
     section,
 )
 from oracle.graphs.structure import Edge
+from oracle.questions import braces
 
 if TYPE_CHECKING:
     from lahme_ref.recovery import Recovery
@@ -24,9 +25,28 @@ if TYPE_CHECKING:
 
 def result_text(result: Result) -> str:
     """The hierarchy, followed by all that a reader must know before trusting it."""
-    return paragraphs(
-        headline(result), connected_text(result.structure, result.undecided), caveats(result)
-    )
+    if result.measurement_only:
+        found = section(
+            "Clusters (the edges among the latents are not determined)", _clusters(result)
+        )
+    else:
+        found = connected_text(result.structure, result.undecided)
+    return paragraphs(headline(result), found, "\n".join(among_latents(result)), caveats(result))
+
+
+def _clusters(result: Result) -> list[str]:
+    structure = result.structure
+    members: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for variable in filter(structure.parents, structure.observed):
+        members[structure.parents(variable)].append(variable)
+    return [f"({listed(parents)}) -> {listed(group)}" for parents, group in members.items()]
+
+
+def among_latents(result: Result) -> list[str]:
+    """What a method that finds no edges among the latents does know of them."""
+    links = [f"Linked directly: {braces(p)} -- {braces(q)}" for p, q in result.links]
+    order = f"Causal order, earliest first: {', '.join(map(braces, result.order))}"
+    return links + [order] * bool(result.order)
 
 
 def headline(result: Result) -> str:
@@ -37,7 +57,9 @@ def headline(result: Result) -> str:
         f"over {counted(len(structure.observed), 'observed variable')}"
     )
     cost = f", in {counted(len(result.trace), 'question')}" if result.trace else ""
-    return f"{result.method} {'found' if result.complete else 'stopped short with'} {found}{cost}."
+    # A clustering method is meant to drop variables; that is no failure to finish.
+    finished = result.complete or (result.dropped and set(result.unplaced) <= set(result.dropped))
+    return f"{result.method} {'found' if finished else 'stopped short with'} {found}{cost}."
 
 
 def caveats(result: Result) -> str:
@@ -45,16 +67,19 @@ def caveats(result: Result) -> str:
     structure = result.structure
     explained = {*result.unplaced, *result.independent, *result.dropped}
     groups = {
-        "Could not be placed (parents unknown)": result.unplaced,
+        "Could not be placed (parents unknown)": [
+            v for v in result.unplaced if v not in result.dropped
+        ],
         "Independent of the rest": result.independent,
         "No edge": [
             v for v in structure.observed if not (v in explained or structure.neighbours(v))
         ],
     }
+    dropped = {v: why for v, why in result.dropped.items() if v not in result.independent}
     open_edges = both_ways(result.undecided)
     return paragraphs(
         "\n".join(f"{title}: {listed(names)}" for title, names in groups.items() if names),
-        section("Dropped", (f"{quoted(name)}: {why}" for name, why in result.dropped.items())),
+        section("Dropped", (f"{quoted(name)}: {why}" for name, why in dropped.items())),
         section(
             "Forced steps (taken although their test rejected them)",
             (_forced_line(taken, open_edges) for taken in result.decisions if taken.forced),
@@ -65,8 +90,9 @@ def caveats(result: Result) -> str:
 
 def _forced_line(decision: Decision, open_edges: frozenset[Edge]) -> str:
     change = "; ".join(edge_lines(decision.added_edges, open_edges)) or listed(decision.subjects)
-    p_values = [verdict.p_value for verdict in decision.evidence if not verdict.certain]
-    # The first verdict is the test of the step itself; the others rule out its rivals.
+    p_values = [
+        verdict.p_value for verdict in decision.evidence if not (verdict or verdict.certain)
+    ]
     return f"{decision.step}: {change}" + (f" (p = {p_values[0]:.2g})" if p_values else "")
 
 
@@ -89,6 +115,9 @@ def result_json(result: Result, *, trace: bool = False) -> dict[str, Any]:
         "unplaced": list(result.unplaced),
         "independent": list(result.independent),
         "clusters": [list(cluster) for cluster in result.clusters],
+        "measurement_only": result.measurement_only,
+        "links": [[list(group) for group in link] for link in result.links],
+        "order": [list(tier) for tier in result.order],
         "dropped": dict(result.dropped),
         "warnings": list(result.warnings),
         "questions": len(result.trace),
