@@ -25,7 +25,9 @@ CASES = ("case-1", "case-2", "case-3", "case-4")
 OURS = ("peel", "lahme")
 BASELINES = ("gin", "fofc", "bpc", "clrg", "clnj")
 SCALES = (0.2, 1.0)
-DRAWS = {1000: 100, 5000: 40, 10_000: 20}
+SIZES = (1000, 5000, 10_000)
+DRAWS = dict(zip(SIZES, (100, 10, 10), strict=True))
+PEEL_DRAWS = dict(zip(SIZES, (100, 40, 20), strict=True))
 
 # What the paper prints, for Cases 1 to 4, each at n = 1,000, 5,000 and 10,000: the error rate,
 # the error in latents and the correct-ordering rate. Each of its cells is ten draws.
@@ -83,6 +85,10 @@ class Cell:
     scored_on: str = ""
     paper: str = ""
 
+    @property
+    def draws(self) -> int:
+        return (PEEL_DRAWS if self.method == "peel" else DRAWS)[self.n]
+
     def truth(self, seed: int) -> Structure:
         if self.structure.startswith("sealed-"):
             return random_sealed(int(self.structure.removeprefix("sealed-")), seed)
@@ -92,8 +98,8 @@ class Cell:
 def table_1() -> Iterator[Cell]:
     for method in OURS + BASELINES:
         printed = [row.split() for row in PAPER_TABLE_1["lahme" if method in OURS else method]]
-        for scale in SCALES if method in OURS else SCALES[:1]:
-            for at, (case, n) in enumerate(product(CASES, DRAWS)):
+        for scale in SCALES[:1] if method in ("gin", "fofc", "bpc") else SCALES:
+            for at, (case, n) in enumerate(product(CASES, SIZES)):
                 yield Cell(method, case, n, scale, paper=" / ".join(row[at] for row in printed))
 
 
@@ -111,7 +117,7 @@ def table_4() -> Iterator[Cell]:
 
 def other_noises() -> Iterator[Cell]:
     for method, noise in product(OURS, ("exponential", "laplace", "uniform")):
-        sizes = DRAWS if (method, noise) == ("peel", "uniform") else (1000, 5000)
+        sizes = (5000,) if method == "lahme" else SIZES if noise == "uniform" else SIZES[:2]
         for case, n in product(CASES, sizes):
             yield Cell(method, case, n, noise=noise)
 
@@ -179,7 +185,7 @@ def main() -> None:
     )
     parser.add_argument("--tables", nargs="*", choices=list(TABLES), default=list(TABLES))
     parser.add_argument("--methods", nargs="+", choices=OURS + BASELINES, default=OURS + BASELINES)
-    parser.add_argument("--draws", type=int, help=f"for every cell; by default, by n: {DRAWS}")
+    parser.add_argument("--draws", type=int, help="for every cell, in place of 10 to 100")
     parser.add_argument("--multitasking", metavar="FILE", help="the data of Himi et al. (2019)")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
@@ -189,7 +195,7 @@ def main() -> None:
             for method, group in groupby(cells, key=lambda cell: cell.method):
                 print(f"\n## {TITLES[table]}, {method}\n\n{HEADER}")
                 for cell in group:
-                    print(row(cell, options.draws or DRAWS[cell.n], parallel), flush=True)
+                    print(row(cell, options.draws or cell.draws, parallel), flush=True)
         if options.multitasking:
             figure_6(options.multitasking, options.methods)
 

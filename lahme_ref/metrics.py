@@ -12,6 +12,7 @@ A direction that a result leaves undecided counts as not recovered.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations, product
 
 import numpy as np
 from scipy import stats
@@ -43,10 +44,14 @@ def latent_count_error(found: Found, truth: Structure) -> int:
 def correct_ordering_rate(found: Found, truth: Structure) -> float:
     """The share of the true pairs (latent, latent that descends from it) that `found` has too.
 
-    Latents are paired as in `Structure.difference`. With no such pair to find, the rate is 1.
+    A result has a pair by its arrows or by its `order`. Latents are matched as in
+    `Structure.difference`. With no such pair to find, the rate is 1.
     """
     in_truth = closest_matching(_structure(found), truth)
-    inferred = {(in_truth.get(a), in_truth.get(b)) for a, b in _orderings(_decided(found))}
+    pairs = _orderings(_decided(found))
+    for earlier, later in combinations(found.order if isinstance(found, Result) else (), 2):
+        pairs.update(product(earlier, later))
+    inferred = {(in_truth.get(a), in_truth.get(b)) for a, b in pairs}
     wanted = _orderings(truth)
     return len(wanted & inferred) / len(wanted) if wanted else 1.0
 

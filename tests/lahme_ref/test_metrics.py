@@ -30,6 +30,13 @@ def test_missing_latents():
     assert metrics.correct_ordering_rate(Structure(observed=truth.observed), truth) == 0
 
 
+def test_an_order_without_edges_counts_as_ordering_only():
+    truth = gallery.load("case-1")
+    items = Structure([edge for edge in truth.edges if edge[1] in truth.observed], truth.latents)
+    found = Result("gin", items, order=(("L1",), ("L2", "L3")))
+    assert metrics.score(found, truth) == metrics.Score(1, 1, 0, 2 / 3)
+
+
 def test_intervals():
     # With no error in n draws, Wilson's upper end is z² / (n + z²).
     assert metrics.share_estimate(0, 100).high == pytest.approx(3.8415 / 103.8415, rel=1e-4)
@@ -42,4 +49,4 @@ def test_the_benchmark_runs(monkeypatch, capsys):
     script = Path(__file__).parents[2] / "benchmarks" / "paper_tables.py"
     monkeypatch.setattr(sys, "argv", ["", "--tables", "1", "--methods", "clnj", "--draws", "1"])
     runpy.run_path(str(script), run_name="__main__")
-    assert capsys.readouterr().out.count("| clnj | case-") == 12
+    assert capsys.readouterr().out.count("| clnj | case-") == 24

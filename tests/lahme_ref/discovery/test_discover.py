@@ -93,7 +93,12 @@ def test_an_item_on_two_factors_is_named():
     assert warned(discover(data), "'h' loads on 2 latents")
     assert warned(discover(data, "lahme"), "'h' may load on the two factors")
     chain = Structure(
-        [*(edge for edge in TWO_FACTORS.edges if edge not in [("F", "G"), ("G", "h")]), ("F", "H"), ("H", "G"), ("H", "h")],
+        [
+            *(edge for edge in TWO_FACTORS.edges if edge not in [("F", "G"), ("G", "h")]),
+            ("F", "H"),
+            ("H", "G"),
+            ("H", "h"),
+        ],
         ["F", "G", "H"],
     )
     result = discover(simulate(chain, 3000, noise_scale=1), "lahme")
