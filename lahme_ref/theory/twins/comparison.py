@@ -76,7 +76,7 @@ class Comparison:
             else "They also share every k"
         )
         if not self.minimal:
-            return f"{agreement}\n{strength}. They are not twins only because twins are minimal."
+            return f"{agreement}\n{strength}. But twins are minimal, and not both of these are."
         return (
             f"Twins: {agreement}\n{strength}, so they are {'not ' * (not self.strong)}strong twins."
         )

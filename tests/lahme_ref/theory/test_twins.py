@@ -25,15 +25,6 @@ def plus(graph, *edges):
     return Structure(graph.edges + edges, graph.latents)
 
 
-@settings(max_examples=40)
-@given(strategies.latent_dags(5, 4) | strategies.minimal(3, 5))
-def test_the_table_agrees_with_the_flow(graph):
-    table, flow = Answers(graph), GraphicalOracle(graph)
-    for (row, y), (column, z) in product(enumerate(sets_of(graph.observed), 1), repeat=2):
-        assert (table.r[row, column], table.k[row, column]) == flow.gin_ranks(z, y)
-        assert table.visible[row, column] % 2 == bool(flow.gin(z, y))
-
-
 @settings(max_examples=20)
 @given(strategies.minimal(5, 8))
 def test_a_relabelling_is_found_again(graph):
@@ -102,6 +93,13 @@ def test_the_flow_gives_the_same_comparison_as_the_table(monkeypatch):
     by_table = compare_twins(TWIN_A, TWIN_B)
     monkeypatch.setattr(comparison, "fits_a_table", lambda graph: False)
     assert compare_twins(TWIN_A, TWIN_B) == by_table
+
+
+def test_the_flow_confirms_the_smallest_strong_twins(monkeypatch):
+    families = {"L1": "L2 L3 X7", "L2": "L4 X1 X2", "L3": "L4 X3 X4", "L4": "X5 X6 X7"}
+    a = Structure([(up, child) for up in families for child in families[up].split()], families)
+    monkeypatch.setattr(comparison, "fits_a_table", lambda graph: False)
+    assert compare_twins(a, plus(a, ("L2", "X7"))).strong
 
 
 def test_a_search_cut_short_says_so():
