@@ -13,11 +13,11 @@ from itertools import combinations, count, islice, permutations, product
 
 from hypothesis import strategies as st
 
-from lahme_ref.strategies.structures import _shuffled as shuffled
+from lahme_ref.strategies.structures import shuffled
 from oracle.errors import InputError
 from oracle.graphs.structure import Edge, FeedbackGraph, Structure
 
-IMPURITIES = ("cross-loading", "direct-edge", "shared-cause", "missing-loading")
+IMPURITIES = ("cross-loading", "direct-edge", "shared-cause", "missing-loading", "small-cluster")
 
 
 def n_factor_models(
@@ -42,7 +42,8 @@ def impure_n_factor_models(
 ) -> st.SearchStrategy[Structure]:
     """Those models with up to `max_impurities` impurities of the given kinds.
 
-    A shared cause is a further latent over two indicators, as for correlated errors. With
+    A shared cause is a further latent over two indicators, as for correlated errors. A small cluster
+    is a further latent with one or two indicators, a cause or an effect of another. With
     `keep_pure`, impurities touch only the spare indicators, so 2n + 1 in each cluster stay pure.
     """
     _check_limits(factors, max_clusters, max_spare)
@@ -71,6 +72,11 @@ class _Outline:
     spare: list[str]
     edges: set[Edge]
 
+    def add_latent(self, latent: str, children: Collection[str]) -> None:
+        self.latents.append(latent)
+        self.observed += [child for child in children if child not in self.observed]
+        self.edges.update((latent, child) for child in children)
+
 
 @st.composite
 def _outlines(
@@ -98,26 +104,30 @@ def _impure(
     keep_pure: bool,
 ) -> Structure:
     model = draw(outlines)
-    items, latents = model.spare if keep_pure else model.observed, list(model.latents)
+    items, factors = list(model.spare if keep_pure else model.observed), list(model.latents)
     # Direct edges follow a drawn order, so that they run both ways between clusters.
     pairs = list(combinations(draw(st.permutations(items)) if max_impurities else (), 2))
-    loadings = list(product(model.latents, items))
+    loadings = list(product(factors, items))
     for kind in draw(st.lists(st.sampled_from(kinds), max_size=max_impurities)):
+        new = f"L{len(model.latents) + 1}"
         choices = {
             "cross-loading": [edge for edge in loadings if edge not in model.edges],
             "missing-loading": [edge for edge in loadings if edge in model.edges],
+            "small-cluster": [*product(factors, [new]), *product([new], factors)],
         }.get(kind, pairs)
         if not choices:
             continue
         pair = draw(st.sampled_from(choices))
-        if kind == "shared-cause":
-            latents.append(f"L{len(latents) + 1}")
-            model.edges.update((latents[-1], item) for item in pair)
-        elif kind == "missing-loading":
+        if kind == "missing-loading":
             model.edges.remove(pair)
+        elif kind == "shared-cause":
+            model.add_latent(new, pair)
         else:
             model.edges.add(pair)
-    return shuffled(draw, Structure(model.edges, latents, model.observed))
+        if kind == "small-cluster":
+            numbers = range(1, 1 + draw(st.integers(1, 2)))
+            model.add_latent(new, [f"X{len(model.observed) + number}" for number in numbers])
+    return shuffled(draw, Structure(model.edges, model.latents, model.observed))
 
 
 @st.composite

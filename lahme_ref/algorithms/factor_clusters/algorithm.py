@@ -19,6 +19,7 @@ the triples are screened first, so that step 1 has only the leftovers to look at
 'in no complete sextet with X12 and the group {X7, X8, X9, X10, X11}; X12 was kept'
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -112,6 +113,7 @@ class _Search:
         )
         self.groups: list[Group] = []
         self.dropped: dict[str, str] = {}
+        self.rescued: dict[str, Group] = {}
         self.warnings: list[str] = []
         run.next_round()
         with run.step("independent"):
@@ -137,6 +139,7 @@ class _Search:
         with self.run.step(step):
             found = clashes(self.screen, self.groups, self.leftovers, self.tolerance)
         for clash in found:
+            self.rescued[clash.kept] = natural_order(clash.partners)
             reason = (
                 f"in no complete {self.sextet} with {clash.kept} and the group "
                 f"{braces(natural_order(clash.group))}; {clash.kept} was kept"
@@ -192,14 +195,7 @@ class _Search:
             dropped={name: dropped[name] for name in natural_order(dropped)},
             warnings=[*self.warnings, *connections.warnings, *self._caveats(structural, dropped)],
         )
-        links = sorted(
-            (
-                (p, q) if natural_key(p[0]) < natural_key(q[0]) else (q, p)
-                for p, q in connections.links
-            ),
-            key=lambda link: (natural_key(link[0][0]), natural_key(link[1][0])),
-        )
-        return replace(result, measurement_only=measurement_only, links=tuple(links))
+        return replace(result, measurement_only=measurement_only, links=connections.links)
 
     def _drop(self, step: str, name: str, reason: str, verdict: Verdict, *kept: str) -> None:
         self.run.decide(step, [name, *kept], evidence=[verdict], active=self.screen.variables)
@@ -216,6 +212,7 @@ class _Search:
                 f"{failed} of the {len(tests)} constraints of {braces(members)} failed, "
                 "which is within the tolerance."
             )
+        self.warnings += self._doubts(members)
         self.run.decide(
             "merge",
             members,
@@ -226,6 +223,23 @@ class _Search:
             forced=failed > 0,
         )
         return latents
+
+    def _doubts(self, members: Group) -> Iterator[str]:
+        """Two ways for an impure cluster to pass; see proofs_notes/purity-conjecture.md."""
+        others = [name for name in self.screen.variables if name not in members]
+        if len(members) == 2 * self.factors + 1:
+            with self.run.step("merge"):
+                isolated = self.run.oracle.rank_at_most(members, others, 0)
+            if isolated:
+                yield (
+                    f"The cluster {braces(members)} is uncorrelated with the rest, and too small "
+                    "for a constraint of its own, so nothing tests its purity."
+                )
+        for name in filter(self.rescued.__contains__, members):
+            yield (
+                f"{name} fits its cluster only without {', '.join(self.rescued[name])}. They may "
+                "as well measure a latent of their own, with too few indicators to be found."
+            )
 
     def _why_left(self, name: str) -> str:
         if (size := len(self.screen.variables)) < 2 * self.factors + 2:

@@ -18,6 +18,7 @@ import networkx as nx
 from lahme_ref.algorithms.factor_clusters.screening import Group
 from lahme_ref.algorithms.run import Run
 from oracle.graphs.structure import Edge
+from oracle.names import natural_key
 from oracle.questions import Verdict
 
 MOST_QUESTIONS = 50_000
@@ -39,7 +40,8 @@ def connect_latents(run: Run, clusters: Mapping[Group, Group]) -> Connections:
     """`clusters` maps each group of n latents to its pure indicators, at least 2n of them."""
     with run.step("separate latents"):
         adjacent, separators, warnings = _skeleton(run, clusters)
-    links = [pair for pair in combinations(clusters, 2) if frozenset(pair) in adjacent]
+    by_name = sorted(clusters, key=lambda latents: natural_key(latents[0]))
+    links = [pair for pair in combinations(by_name, 2) if frozenset(pair) in adjacent]
     if any(len(latents) > 1 for latents in clusters):
         for p, q in links:
             run.decide("link clusters", p + q, evidence=[adjacent[frozenset((p, q))]])
