@@ -82,6 +82,3 @@ def shuffled(draw: st.DrawFn, graph: Structure) -> Structure:
     if draw(st.booleans()):
         return construction.shuffle_names(graph, draw(st.integers(0, 99)))
     return graph
-
-
-_shuffled = shuffled

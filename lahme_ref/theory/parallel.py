@@ -1,8 +1,10 @@
 """Spread work over processes or over a Dask cluster, and get the results back in order."""
 
+import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import partial
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
@@ -31,12 +33,20 @@ def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Spread]:
             stack.enter_context(parallel_config(backend="dask"))
 
         def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+            if jobs > 1 and scheduler is None:
+                function = partial(_printing_aside, function)
             parallel = Parallel(jobs if scheduler is None else -1, return_as="generator")
             results: Generator[Any] = parallel(delayed(function)(item) for item in items)
             stack.callback(_abandon, results)
             return results
 
         yield spread
+
+
+def _printing_aside(function: Callable[[Any], Any], item: Any) -> Any:
+    """A worker process shares the caller's standard output, which is kept for the answer."""
+    with redirect_stdout(sys.stderr):
+        return function(item)
 
 
 def _abandon(results: "Generator[Any]") -> None:

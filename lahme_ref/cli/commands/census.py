@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lahme_ref.cli.scaling import SchedulerOption
-from lahme_ref.cli.terminal import JobsOption, JsonOption, print_json, progress_bar
+from lahme_ref.cli.scaling import SchedulerOption, running_users_code
+from lahme_ref.cli.terminal import JobsOption, JsonOption, print_json
 
 
 def census(
@@ -24,7 +24,7 @@ def census(
     """Tabulate every minimal structure of a size: its class, who recovers it, and its twins."""
     from lahme_ref.theory import census as survey
 
-    with progress_bar("Structures") as progress:
+    with running_users_code("Structures") as progress:
         table = survey.census(
             observed, where=where, jobs=jobs, scheduler=scheduler, progress=progress
         )

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from lahme_ref.cli.scaling import SchedulerOption
-from lahme_ref.cli.terminal import JobsOption, JsonOption, SeedOption, print_json, progress_bar
+from lahme_ref.cli.scaling import SchedulerOption, running_users_code
+from lahme_ref.cli.terminal import JobsOption, JsonOption, SeedOption, print_json
 
 
 def fuzz(
@@ -29,7 +29,7 @@ def fuzz(
         else:
             typer.echo("\n".join(map(str, all_claims().values())))
         return
-    with progress_bar("Draws") as progress:
+    with running_users_code("Draws") as progress:
         report = fuzzing.fuzz(claim, examples, seed, jobs, scheduler=scheduler, progress=progress)
     if as_json:
         print_json(report.to_json())

@@ -21,6 +21,7 @@ def small(tree):
 
 @claim(statement="Trees have a root.", structures=strategies.trees())
 def rooted(tree):
+    print("This must not spoil the JSON.")
     return len(tree.roots) == 1
 
 @claim(statement="A typing slip.", structures=strategies.trees())
@@ -87,7 +88,7 @@ def test_the_list_of_claims(cli):
 @pytest.mark.parametrize(
     ("target", "message"),
     [
-        ("{}:slip", "crashed on L1 -> X1 X2 X3 (my claims.py, line 14): AttributeError"),
+        ("{}:slip", "crashed on L1 -> X1 X2 X3 (my claims.py, line 15): AttributeError"),
         ("{}:bare", "is not a claim"),
         ("{}:smal", "Did you mean 'small'?"),
         ("{}", "file.py:name"),
