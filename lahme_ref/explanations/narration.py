@@ -50,9 +50,8 @@ def ending(result: Result) -> str:
 def told_decision(decision: Decision, open_edges: Collection[Edge]) -> str:
     """The conclusion, with what a reader must know before relying on it."""
     sentences = [conclusion_of(decision)]
-    if undecided := [edge for edge in decision.added_edges if edge in open_edges]:
-        edges = "; ".join(edge_lines(undecided, open_edges))
-        sentences.append(f"In the end the direction is undecided: {edges}.")
+    if any(edge in open_edges for edge in decision.added_edges):
+        sentences.append("An edge written -- is left without a direction in the end.")
     if decision.forced:
         sentences.append("Forced: this step was taken although its test rejected it.")
     return " ".join(sentences)

@@ -96,7 +96,7 @@ def _frames(result: Result, report: str) -> Iterator[_Frame]:
     words = _tag("h2", "The start") + _tag("p", introduction(result))
     yield _Frame(words + _tag("p", _ABOUT_REASONS) * bool(names), present, structure.observed)
     for decision in result.decisions:
-        added = {*decision.added_latents, *decision.added_edges}
+        added = set(decision.added_latents) | set(decision.added_edges)
         present = present - {*decision.removed_latents, *decision.removed_edges} | added
         words = "".join(_decision_html(decision, open_edges, names))
         yield _Frame(words, present, decision.active, {*decision.subjects, *added})

@@ -67,6 +67,9 @@ _LAHME = {
         "The edge between {first} and {rest} {fate}.",
         "An edge is redundant if other latents d-separate its ends, which shows as a low rank.",
     ),
+    "postponed": Rule(
+        "Postponed", "{all} waits a round: one member also passes for a cause of another."
+    ),
     "unordered": Rule("Step 2", "The edges inside {all} cannot be found."),
     "not nested": Rule("Not nested", "The siblings of {rest} account for its link with {first}."),
 }

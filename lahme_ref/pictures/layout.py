@@ -7,7 +7,7 @@ be taken for its markup.
 import json
 import math
 import textwrap
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -117,21 +117,21 @@ def _downwards(link: Link) -> Edge:
 
 def _graph_groups(diagram: Diagram, placed: Mapping[str, Any], origin: complex) -> Iterator[Group]:
     routes = {int(e["id"]): e["pos"].split() for e in placed.get("edges", ()) if e.get("id")}
-    copies: Counter[frozenset[str]] = Counter()
+    badges: list[complex] = []
     # Thick lines come last, so that no thin one crosses a badge.
     for position, link in sorted(enumerate(diagram.links), key=lambda p: p[1].stroke.pen.width):
         words = routes[position]
         tip = origin + _point(words.pop(0)[2:]) if link.stroke.arrow else None
         points = [origin + _point(word) for word in words][:: 1 if link.layering else -1]
-        share = (0.5, 0.2, 0.8)[copies[frozenset(link.edge)] % 3]
-        copies[frozenset(link.edge)] += 1
-        marks = _edge_marks(Curve(tuple(points), link.stroke.pen, tip), link.stroke.badge, share)
+        spot = _free_spot(points, badges) if link.stroke.badge else 0j
+        badges += [spot] * bool(link.stroke.badge)
+        marks = _edge_marks(Curve(tuple(points), link.stroke.pen, tip), link.stroke.badge, spot)
         arrow = " -> " if link.stroke.arrow else " -- "
         yield Group(f"e{position}", legible(arrow.join(link.edge)), tuple(marks))
-    for spot in placed.get("objects", [])[placed["_subgraph_cnt"] :]:
-        node = diagram.nodes[int(spot["name"])]
-        marks = _node_marks(node, origin + _point(spot["pos"]))
-        yield Group(f"n{spot['name']}", legible(node.name), tuple(marks))
+    for entry in placed.get("objects", [])[placed["_subgraph_cnt"] :]:
+        node = diagram.nodes[int(entry["name"])]
+        marks = _node_marks(node, origin + _point(entry["pos"]))
+        yield Group(f"n{entry['name']}", legible(node.name), tuple(marks))
 
 
 def _name_lines(node: Node) -> list[str]:
@@ -162,10 +162,9 @@ def _node_marks(node: Node, centre: complex) -> Iterator[Mark]:
         yield Text(first + 14j * len(lines) - 2j, node.tag, _SMALL)
 
 
-def _edge_marks(curve: Curve, badge: str, share: float = 0.5) -> Iterator[Mark]:
+def _edge_marks(curve: Curve, badge: str, place: complex) -> Iterator[Mark]:
     yield curve
     if badge:
-        place = _along(curve.points, share)
         yield Shape(place, 13 + 13j, True, Pen(curve.pen.colour), WHITE)
         yield Text(place, badge, _SMALL, curve.pen.colour, bold=True)
 
@@ -175,10 +174,16 @@ def _key_marks(start: complex, stroke: Stroke | None, lines: Sequence[str]) -> I
         tip = start + _SAMPLE - 6
         end = tip - _arrow_length(stroke.pen) * stroke.arrow
         sample = Curve((start, start, end, end), stroke.pen, tip if stroke.arrow else None)
-        yield from _edge_marks(sample, stroke.badge)
+        yield from _edge_marks(sample, stroke.badge, (start + end) / 2)
         start += _SAMPLE
     for row, line in enumerate(lines):
         yield Text(start + 1j * _LINE * row, line, _KEY, centred=False)
+
+
+def _free_spot(points: Sequence[complex], taken: Sequence[complex]) -> complex:
+    """A place for a badge on the curve, near its middle and if possible clear of the others."""
+    spots = [_along(points, share) for share in (0.5, 0.3, 0.7, 0.12, 0.88)]
+    return next((s for s in spots if all(abs(s - other) > 14 for other in taken)), spots[0])
 
 
 def _along(points: Sequence[complex], share: float) -> complex:

@@ -23,7 +23,7 @@ def forms(shown: CausalGraph | Verdict | Result | Recovery) -> dict[str, str]:
         case Result():
             text, below = result_text(shown), paragraphs(headline(shown), caveats(shown))
         case Recovery():
-            text, below = recovery_text(shown), comparison_text(shown)
+            text, below = recovery_text(shown), comparison_text(shown).partition("\n")[2]
     try:
         svg = draw(shown).text("svg")
     except InputError:  # Too large to draw, or a verdict from data, which has no graph.

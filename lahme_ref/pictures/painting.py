@@ -7,7 +7,7 @@ import io
 import warnings
 from typing import Any
 
-from matplotlib import font_manager, patches, rc_context, rcParamsDefault
+from matplotlib import font_manager, patches, style
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 
@@ -22,10 +22,14 @@ def paint(scene: Scene, format: str) -> bytes:
     """The bytes of the file. The user's own Matplotlib settings play no part."""
     marks = [mark for group in scene.groups for mark in group.marks]
     fonts = _fonts_for({c for mark in marks if isinstance(mark, Text) for c in mark.words})
-    defaults = {name: value for name, value in rcParamsDefault.items() if name != "backend"}
-    settings = {"font.family": fonts, "text.parse_math": False, "lines.scale_dashes": False}
+    settings: dict[Any, Any] = {
+        "font.family": fonts,
+        "text.parse_math": False,
+        "lines.scale_dashes": False,
+        "pdf.fonttype": 42,  # Keeps the names searchable.
+    }
     width, height = scene.size.real, scene.size.imag
-    with rc_context(defaults | settings | {"pdf.fonttype": 42}), warnings.catch_warnings():
+    with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width / 72, height / 72))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))

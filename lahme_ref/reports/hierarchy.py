@@ -75,11 +75,14 @@ def _tree(
         row, lead, indent = waiting.pop()
         node = row[0]
         yield lead + (f"({quoted(node)})" if node in latents else listed(row))
-        alone = [
-            c for c in branches[node] if c in latents or branches[c] or (node, c) in open_edges
-        ]
-        leaves = [child for child in branches[node] if child not in alone]
-        rows = ([leaves] if leaves else []) + [[child] for child in alone]
+        leaves: dict[bool, list[str]] = {False: [], True: []}
+        inner = []
+        for child in branches[node]:
+            if child in latents or branches[child]:
+                inner.append([child])
+            else:
+                leaves[(node, child) in open_edges].append(child)
+        rows = [*filter(None, leaves.values()), *inner]
         for position, below in enumerate(reversed(rows)):
             corner, rail = ("├─", "│   ") if position else ("└─", "    ")
             tip = "─ " if (node, below[0]) in open_edges else "> "

@@ -106,7 +106,7 @@ def result_json(result: Result, *, trace: bool = False) -> dict[str, Any]:
     structure = result.structure
     behind: dict[str | Edge, list[int]] = defaultdict(list)
     for position, decision in enumerate(result.decisions):
-        for item in (*decision.added_latents, *both_ways(decision.added_edges)):
+        for item in both_ways(decision.added_edges) | set(decision.added_latents):
             behind[item].append(position)
     content = to_json(structure, result.undecided) | {
         "undecided": [list(edge) for edge in result.undecided],
