@@ -12,8 +12,8 @@ from lahme_ref.algorithms.lahme.latents import (
     determine_latent_variables,
     update_active_data,
 )
-from lahme_ref.algorithms.lahme.ordering import locally_infer_causal_structure
-from lahme_ref.algorithms.lahme.variables import Variable, Variables, gin, names, without
+from lahme_ref.algorithms.lahme.ordering import locally_infer_causal_structure, proposition_4
+from lahme_ref.algorithms.lahme.variables import Variable, Variables, names, without
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import Run
 from oracle.errors import InputError
@@ -91,7 +91,7 @@ def confirm_directions_below(run: Run, latent: Variable) -> None:
         others = without(latent.indicators, *branch)
         for child in (member for member in branch if member.is_latent and others):
             with run.step("direction"):
-                reverse = gin(z=[child], y=[child, others[0]])
+                reverse = proposition_4(child, others[0], ())
             if reverse:
                 edge = (latent.name, child.name)
                 run.decide("undecided", edge, evidence=[reverse], active=names(latent.children))

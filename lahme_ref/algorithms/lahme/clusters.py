@@ -74,23 +74,26 @@ def uncorrelated(variable: Variable, others: Variables) -> Verdict:
     return rank_at_most([variable], others, 0)
 
 
-def lemma_1(active: Variables, cluster: Variables) -> tuple[bool, tuple[Verdict, ...]]:
-    """Whether a global causal cluster is pure, and the answers that show it.
+def lemma_1(active: Variables, cluster: Variables) -> tuple[Verdict, ...] | None:
+    """The answers that show a global causal cluster to be impure, or None if it is pure.
 
-    If Vi causes Vj, then ({Vi, Vt}, {Vi, Vj, Vk}) follows GIN for some witnesses Vk and Vt, and
-    ({Vj, Vt}, {Vi, Vj, Vk}) for none. In a pure pair, nothing tells Vi from Vj.
+    If Vi causes Vj, then for some witnesses Vk and Vt, ({Vi, Vt}, {Vi, Vj, Vk}) follows GIN and
+    ({Vj, Vt}, {Vi, Vj, Vk}) does not. In a pure pair, nothing tells Vi from Vj.
     """
     if len(cluster) > 2:
-        return False, ()
-    if not any(member.is_latent for member in cluster):
-        return True, ()  # In the paper's model no observed variable is a cause.
-
-    def passing_witnesses(member: Variable) -> Iterator[tuple[Variable, Variable]]:
-        return ((k, t) for k, t in witnesses(active, cluster) if gin([member, t], [*cluster, k]))
-
-    found = [pair for member in cluster if (pair := next(passing_witnesses(member), None))]
-    shown = (gin([member, t], [*cluster, k]) for k, t in dict.fromkeys(found) for member in cluster)
-    return len(found) != 1, tuple(shown)
+        return ()
+    answers = (
+        tuple(gin([member, t], [*cluster, k]) for member in cluster)
+        for k, t in witnesses(active, cluster)
+    )
+    # Exact answers that pass either way are unanimous. On data, one witness in many disagrees by
+    # chance, so the majority decides.
+    heard = [both for both in answers if any(both)]
+    for effect in (0, 1):
+        against = [(both[1 - effect], both[effect]) for both in heard if not both[effect]]
+        if 2 * len(against) > len(heard):
+            return min(against, key=lambda both: both[0].surprise)
+    return None
 
 
 def witnesses(active: Variables, cluster: Variables) -> Iterator[tuple[Variable, Variable]]:

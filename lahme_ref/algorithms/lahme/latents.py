@@ -6,13 +6,16 @@ here goes to the least surprising candidate, and what conflicts with it waits fo
 """
 
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import NamedTuple
 
 from lahme_ref.algorithms.lahme.clusters import lemma_1, proposition_1
 from lahme_ref.algorithms.lahme.evidence import Evidence
 from lahme_ref.algorithms.lahme.merging import Cluster, corollary_1, proposition_2, rule_name
+from lahme_ref.algorithms.lahme.ordering import proposition_4
 from lahme_ref.algorithms.lahme.variables import Variable, Variables, names, without
 from lahme_ref.algorithms.run import Run
+from oracle.questions import Verdict
 
 
 @dataclass(eq=False)
@@ -41,7 +44,10 @@ class Fit(NamedTuple):
 
 def determine_latent_variables(run: Run, active: Variables, found: list[Variables]) -> Families:
     """Algorithm 3: merge the clusters, then find or introduce the parent of each group."""
-    groups = merge_clusters(run, active, [classify(run, active, members) for members in found])
+    groups = merge_clusters(
+        run, active, [classify(run, active, members, found) for members in found]
+    )
+    groups = postpone_doubtful(run, active, groups)
     fits = [fit for fit in known_latents(run, active, groups) if fit.evidence]
     orphans = [group for group in groups if all(fit.group is not group for fit in fits)]
     return attach(run, active, fits) + [
@@ -49,16 +55,26 @@ def determine_latent_variables(run: Run, active: Variables, found: list[Variable
     ]
 
 
-def classify(run: Run, active: Variables, members: Variables) -> Cluster:
+def classify(run: Run, active: Variables, members: Variables, found: list[Variables]) -> Cluster:
     """A set that passed Proposition 1, without its own parent and marked pure or impure."""
     with run.step("Corollary 1"):
         if child := child_of_own_member(active, members):
             return Cluster((child,), pure=True)
     with run.step("Lemma 1"):
-        pure, evidence = lemma_1(active, members)
-    if not pure:
-        run.decide("Lemma 1", names(members), evidence=evidence, active=names(active))
-    return Cluster(members, pure)
+        impure = None if evidently_pure(active, members, found) else lemma_1(active, members)
+    if impure is not None:
+        run.decide("Lemma 1", names(members), evidence=impure, active=names(active))
+    return Cluster(members, pure=impure is None)
+
+
+def evidently_pure(active: Variables, members: Variables, found: list[Variables]) -> bool:
+    """Whether a pair needs no search for witnesses."""
+    # Departure (lemma-1.md): in a nested structure, an impure cluster has only latent members,
+    # and shares none with another cluster. An exact oracle is asked about a mixed pair anyway.
+    latents = sum(member.is_latent for member in members)
+    if latents == 0 or (latents == 1 and not proposition_1(active, members).verdicts[0].certain):
+        return True
+    return any(other != members and not set(members).isdisjoint(other) for other in found)
 
 
 def child_of_own_member(active: Variables, members: Variables) -> Variable | None:
@@ -91,6 +107,32 @@ def merge_clusters(run: Run, active: Variables, clusters: list[Cluster]) -> list
         elif not met:
             groups.append(Siblings(cluster, cluster.branches))
     return groups
+
+
+def postpone_doubtful(run: Run, active: Variables, groups: list[Siblings]) -> list[Siblings]:
+    """The groups in which no member passes for the cause of another; failing that, the best one.
+
+    On exact answers that is all of them. On data, the top of a chain often passes Proposition 1
+    for want of power, and taking it at once would turn the chain upside down.
+    """
+    # Departure (theorem-1.md): the paper takes every cluster in the round that finds it.
+    with run.step("direction"):
+        doubts = {group: best_claim_to_cause(group.first.members) for group in groups}
+    ready = [group for group in groups if not doubts[group]]
+    if groups and not ready:
+        fit = {group: proposition_1(active, group.first.members).surprise for group in groups}
+        ready = [min(groups, key=lambda group: fit[group] - doubts[group].surprise)]
+    for group in (group for group in groups if group not in ready):
+        run.decide(
+            "postponed", names(group.members), evidence=[doubts[group]], active=names(active)
+        )
+    return ready
+
+
+def best_claim_to_cause(members: Variables) -> Verdict:
+    """The best fit of Proposition 4 to two members, as if they had no common parent."""
+    claims = (proposition_4(p, q, ()) for p, q in permutations(members, 2) if p.is_latent)
+    return min(claims, key=lambda verdict: verdict.surprise, default=Verdict(False))
 
 
 def known_latents(run: Run, active: Variables, groups: list[Siblings]) -> list[Fit]:
