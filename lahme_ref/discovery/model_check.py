@@ -25,10 +25,12 @@ from lahme_ref.tables.cleaning import listing
 from oracle.errors import InputError, suggestion
 from oracle.graphs.difference import Difference
 from oracle.graphs.structure import CausalGraph, Structure
-from oracle.questions import GinQuestion, Verdict
+from oracle.interface import ConstraintOracle
+from oracle.questions import GinQuestion, Question, Verdict
 from oracle.statistical.oracle import GinTest
 
 _MOST_SHOWN = 10
+_PLAINLY = 1e-4
 
 
 @dataclass(frozen=True)
@@ -133,11 +135,19 @@ def check_model(
             f"{suggestion(absent[0], oracle.variables) or ' A latent must be declared as one.'}"
         )
     gin = gin and n is None and isinstance(graph, Structure) and not model.undecided
-    verdicts = oracle.ask_all(implied_questions(graph, gin=gin))
+    questions = implied_questions(graph, gin=gin)
+    verdicts = oracle.ask_all([one for one in questions if _testable(one, oracle)])
     verdicts.sort(key=lambda verdict: -verdict.surprise)
     adjusted = holm([verdict.p_value for verdict in verdicts])
     check = ModelCheck(tuple(map(CheckedConstraint, verdicts, adjusted)), alpha)
     return check if found is None else compared(check, model, found)
+
+
+def _testable(question: Question, oracle: ConstraintOracle) -> bool:
+    """Unless the data plainly show rank |Y| − 1, ω is not pinned down, and true GINs fail."""
+    if not isinstance(question, GinQuestion):
+        return True
+    return oracle.rank_at_most(question.z, question.y, len(question.y) - 2).p_value < _PLAINLY
 
 
 def compared(check: ModelCheck, model: Model, found: Result) -> ModelCheck:

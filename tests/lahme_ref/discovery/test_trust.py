@@ -39,6 +39,13 @@ def test_a_true_model_stands_although_single_tests_fail():
     assert sum(not check.constraints[0].verdict for check in checks) >= 5
 
 
+@pytest.mark.parametrize("seed", [17, 51, 98])
+def test_a_gin_constraint_whose_weights_the_data_leave_open_is_not_held_against_the_model(seed):
+    check = check_model(simulate(TRUTH, 1000, seed), TRUTH)
+    assert not check.rejected
+    assert len(check.constraints) < len(implied_questions(TRUTH, gin=True))
+
+
 def test_a_misplaced_item_and_a_missing_edge_are_rejected_by_rank():
     for model in (changed(TRUTH, ("L1", "X1"), [("L2", "X1")]), changed(TRUTH, ("L1", "L3"))):
         assert check_model(DATA, model, gin=False).rejected
