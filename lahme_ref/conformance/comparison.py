@@ -1,20 +1,25 @@
 """When two answers count as the same: as structures, as skeletons, or as clusters."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import observed_clusters
 from lahme_ref.conformance.report import Exhibit
+from lahme_ref.formats.orientation import graph_of
 from lahme_ref.reports.wording import both_ways
 from lahme_ref.theory.classes import is_minimal, is_sealed
-from lahme_ref.theory.twins import compare_twins
+from lahme_ref.theory.twins import compare_twins, find_twin
 from oracle.errors import InputError
-from oracle.graphs.structure import Edge, FeedbackGraph, Structure
+from oracle.graphs.structure import CausalGraph, Edge, FeedbackGraph, Structure
 from oracle.names import natural_order
 from oracle.questions import braces
 
 ASPECTS = ("structure", "skeleton", "clusters")
+# Searches for a twin grow exponentially with observed variables, and with edges to direct.
+_MOST_SEARCHED, _MOST_TURNED = 6, 9
 
 
 def as_result(truth: Structure) -> Result:
@@ -49,18 +54,18 @@ class Comparison:
         return _with_two_way_edges(first).matches(_with_two_way_edges(second))
 
     def is_twin(self, found: Result, truth: Structure) -> bool:
-        """Whether no question tells `found` from the truth, with any undecided edge turned."""
+        """Whether `found` is right for a twin of the truth, which no question tells from it."""
         if is_sealed(truth) or not is_minimal(truth):
             return False  # `peel` tells a sealed structure from every other minimal one.
-        try:
-            readings = [found.structure, *(_turned(found.structure, e) for e in found.undecided)]
-        except InputError:
-            return False
-        return all(
-            reading.matches(truth)
-            or (is_minimal(reading) and compare_twins(reading, truth).twins is not False)
-            for reading in readings
-        )
+        graph = found.structure
+        if self.aspect == "structure":
+            # An undecided edge is in order only where both of its directions are.
+            readings = [graph, *(_turned(graph, [edge]) for edge in found.undecided)]
+            return all(_indistinguishable(reading, truth) for reading in readings)
+        if self.aspect == "skeleton":
+            return any(_indistinguishable(reading, truth) for reading in _orientations(graph))
+        twin = find_twin(truth).twin if len(truth.observed) <= _MOST_SEARCHED else None
+        return _indistinguishable(graph, truth) or bool(twin and self.same(found, as_result(twin)))
 
     def difference(self, found: Result, other: Result, name: str = "the truth") -> Exhibit:
         """What `found` lacks and adds, measured against `other`, which is called `name`."""
@@ -89,5 +94,21 @@ def _with_two_way_edges(result: Result) -> FeedbackGraph:
     )
 
 
-def _turned(graph: Structure, edge: Edge) -> Structure:
-    return Structure({*graph.edges, edge[::-1]} - {edge}, graph.latents, graph.observed)
+def _indistinguishable(graph: CausalGraph, truth: Structure) -> bool:
+    if not isinstance(graph, Structure) or not is_minimal(graph):
+        return False
+    # A large pair is compared on many questions, not all. The subject gets the benefit of that.
+    return graph.matches(truth) or compare_twins(graph, truth).twins is not False
+
+
+def _orientations(graph: Structure) -> Iterator[CausalGraph]:
+    """The directions that a minimal structure could give this skeleton."""
+    upward = [edge for edge in graph.edges if edge[0] in graph.observed]
+    free = [edge for edge in graph.edges if set(edge).issubset(graph.latents)]
+    for count in range(len(free) + 1 if len(free) <= _MOST_TURNED else 1):
+        yield from (_turned(graph, [*upward, *some]) for some in combinations(free, count))
+
+
+def _turned(graph: Structure, edges: Collection[Edge]) -> CausalGraph:
+    turned = [(b, a) if (a, b) in edges else (a, b) for a, b in graph.edges]
+    return graph_of(turned, graph.latents, graph.observed)

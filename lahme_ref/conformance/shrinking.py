@@ -20,21 +20,22 @@ from oracle.graphs.structure import Edge, Structure
 
 Case = TypeVar("Case")
 
-MOST_SECONDS = 45.0
+_LEAST_SECONDS = 30.0
 
 
 def shrink(
+    subject: Subject,
     case: Case,
     failure: Failure,
     steps: Callable[[Case], Iterable[Case]],
     attempt: Callable[[Case], Failure | None],
 ) -> tuple[Case, Failure]:
-    """The case from which no step leads on, or the one reached after `MOST_SECONDS`."""
-    deadline = time.monotonic() + MOST_SECONDS
+    """The case from which no step leads on, or the one reached when the time is up."""
+    deadline = time.monotonic() + max(subject.timeout, _LEAST_SECONDS)
     while True:
         for candidate in steps(case):
             if time.monotonic() > deadline:
-                return case, remarked(failure, "Shrinking was cut short, as the subject is slow.")
+                return case, remarked(failure, "Shrinking ran out of time (see --timeout).")
             if (again := attempt(candidate)) and again.problem == failure.problem:
                 case, failure = candidate, again
                 break
@@ -50,7 +51,7 @@ def shrink_and_confirm(
     attempt: Callable[[Case], Failure | None],
 ) -> Failure:
     """Shrink, then try the result in a new process, as the snippet will."""
-    case, failure = shrink(case, failure, steps, attempt)
+    case, failure = shrink(subject, case, failure, steps, attempt)
     if failure.problem != "timed-out":
         subject.reset()
         if not attempt(case):
@@ -70,6 +71,11 @@ def smaller(graph: Structure) -> Iterator[Structure]:
     for latent in graph.latents:
         below = graph.descendants(latent)
         yield from (_without(graph, part) for part in (nodes - below, below) if below != nodes)
+    for latent in graph.latents:
+        # Let one observed variable stand in for the latent and all below it.
+        below = graph.descendants(latent)
+        for leaf in [name for name in graph.observed if name in below][:2]:
+            yield _without(graph, below - {leaf}, [(p, leaf) for p in graph.parents(latent)])
     for latent in graph.latents:
         # Fold it into one neighbour, which takes over its children.
         for heir in graph.neighbours(latent):

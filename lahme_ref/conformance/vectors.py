@@ -36,6 +36,10 @@ from oracle.questions import GinQuestion, Question
 FORMAT = 1
 SCHEMA = "vectors.schema.json"
 _DAGS, _PAIRS, _MOST_OBSERVED = 20, 60, 15
+# Smaller structures forgive an algorithm that overlooks independence.
+_THREE_ROOTS = Structure(
+    [(f"L{i}", f"X{j}") for i in (1, 2, 3) for j in (2 * i - 1, 2 * i, 7)], ["L1", "L2", "L3"]
+)
 
 Json = dict[str, Any]
 
@@ -68,7 +72,8 @@ def vectors(seed: int = 0, progress: Progress = silent) -> dict[str, Json]:
     dags = {f"dag-{i}": graph for i, graph in enumerate(cases.any_dags(random, _DAGS), 1)}
     census = {f"census-5-{i}": graph for i, graph in enumerate(minimal_structures(5), 1)}
     asked = named | dags
-    recovered = {name: graph for name, graph in named.items() if is_minimal(graph)} | census
+    recovered = {name: graph for name, graph in named.items() if is_minimal(graph)}
+    recovered |= census | {"three-roots": _THREE_ROOTS}
     groups, recoveries, total = [], list[Json](), len(asked) + len(recovered)
     for done, (name, graph) in enumerate(asked.items(), 1):
         if found := list(_question_vectors(name, graph, random)):
@@ -97,9 +102,12 @@ def _question_vectors(name: str, graph: Structure, random: Random) -> Iterator[J
     number = 0
     for question in pool:
         right = expected(exact, question)
-        catches = [label for label, oracle in wrong.items() if _fails(oracle, question, right)]
-        if not shown.issuperset(news := {(label, right) for label in catches}):
-            shown |= news
+        method = "gin" if isinstance(question, GinQuestion) else "rank_at_most"
+        suspects = {label: one for label, one in wrong.items() if method in vars(type(one))}
+        new = (one for label, one in suspects.items() if (label, right) not in shown)
+        if any(_fails(one, question, right) for one in new):
+            catches = [label for label, one in suspects.items() if _fails(one, question, right)]
+            shown.update((label, right) for label in catches)
             number += 1
             yield {
                 "id": f"{name}/{number}",
@@ -150,7 +158,7 @@ def _recovery_vectors(name: str, truth: Structure, random: Random) -> Iterator[J
         "class": group,
         "variables": list(variables),
         "expected": formats.to_json(truth),
-        "twin": twin and formats.to_json(twin),
+        "twin": None if twin is None else formats.to_json(twin),
         "catches": catches,
     }
 

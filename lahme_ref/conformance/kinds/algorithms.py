@@ -199,18 +199,15 @@ def _row(name: str, total: int, trials: Sequence[_Trial]) -> dict[str, Any]:
 
 
 def _notes(rows: Sequence[dict[str, Any]], required: str | None) -> Iterator[str]:
-    passed = [row["class"] for row in rows if row["recovered"] + row["twin"] == row["structures"]]
+    missed = {row["class"]: row["stopped"] + row["wrong"] + row["broke"] for row in rows}
     yield "Each structure counts under the narrowest class that holds it."
     if any(row["not_run"] for row in rows):
         yield "Cases are left out after a hang, an exit or unreadable output, or with --fail-fast."
     if required is None:
+        yield "The subject must recover every structure that was given."
         return
-    yield f"The subject must recover the class {required}, which includes the narrower ones."
-    sealed = next((row for row in rows if row["class"] == "sealed"), None)
-    if "nested" in passed and sealed and sealed["stopped"] + sealed["wrong"] + sealed["broke"]:
-        yield (
-            "It passes only the nested class, and that is all a faithful LaHME can do. "
-            "With --class nested it is held to that."
-        )
-    if required != "minimal" and any(r["wrong"] + r["broke"] for r in rows[2:]):
-        yield "It is wrong or breaks on some minimal structures, which does not count against it."
+    yield f"The subject must recover the class {required}, which includes any narrower one."
+    if not missed["nested"] and missed.get("sealed"):
+        yield "It passes only the nested class, and that is all a faithful LaHME can do."
+        if required != "nested":
+            yield "To hold it to that class alone, use --class nested."

@@ -7,9 +7,10 @@ A randomised learner changes its answer by itself. So when two answers differ, b
 repeated, and the change is blamed only if Fisher's exact test says that chance will not do.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, combinations, count
+from functools import lru_cache
+from itertools import chain, combinations
 from random import Random
 from typing import Any
 
@@ -38,6 +39,7 @@ _CHANCE = 2e-4
 _FEWEST_ROWS = 200
 _AWKWARD_NAMES = ("Loneliness", "L1", "Q 1", "age", "X1")
 _PROBLEMS = {"reordered": "column-order", "renamed": "column-names", "rescaled": "column-scale"}
+_simulate = lru_cache(maxsize=1)(simulate)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class _Case:
 
     def table(self) -> pd.DataFrame:
         """The table before the change."""
-        return simulate(self.truth, self.n, self.seed)
+        return _simulate(self.truth, self.n, self.seed)
 
     def changed(self, data: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         """The table after the change, and the expression that makes it."""
@@ -128,9 +130,11 @@ def verify_learner(
         raise InputError("There must be at least 1 draw, and --max-error is a share from 0 to 1.")
     graphs = cases.checked(map(gallery.load, _GALLERY) if structures is None else structures)
     graphs = cases.smallest_first(graphs, max_observed)
-    random, rows, done = Random(seed), list[dict[str, Any]](), count(1)
+    random, rows, done = Random(seed), list[dict[str, Any]](), 0
     with Subject(target, command=command, timeout=timeout) as subject:
-        referee = _Referee(subject, Comparison(compare))
+        referee = _Referee(
+            subject, Comparison(compare), lambda: progress(done, draws * len(graphs))
+        )
         for graph in graphs:
             found: list[tuple[_Case, Result]] = []
             for draw in range(draws):
@@ -138,7 +142,7 @@ def verify_learner(
                 changes = list(_changes(case, random)) if draw < _CHANGED_DRAWS else []
                 if (result := referee.examine(case, changes)) is not None:
                     found.append((case, result))
-                progress(next(done), draws * len(graphs))
+                done += 1
                 if result is None or (fail_fast and referee.failures):
                     break
             if found:
@@ -160,8 +164,8 @@ def verify_learner(
 
 
 class _Referee:
-    def __init__(self, subject: Subject, comparison: Comparison) -> None:
-        self._subject, self._comparison = subject, comparison
+    def __init__(self, subject: Subject, comparison: Comparison, tick: Callable[[], None]) -> None:
+        self._subject, self._comparison, self._tick = subject, comparison, tick
         self._excused: set[tuple[str, int]] = set()
         self.failures: dict[str, Failure] = {}
         self.randomised = False
@@ -212,7 +216,7 @@ class _Referee:
         steady = self._same(before, self._answer(case, changed=False))
         if steady and self._same(after, self._answer(case)):
             # Shrinking comes first, since it makes the repeats cheap.
-            case, failure = shrink(case, failure, _Case.steps, self._attempt)
+            case, failure = shrink(self._subject, case, failure, _Case.steps, self._attempt)
             before, after = self._answer(case, changed=False), self._answer(case)
         repeats = [
             [self._answer(case, changed) for _ in range(_REPEATS)] for changed in (False, True)
@@ -240,6 +244,7 @@ class _Referee:
 
     def _answer(self, case: _Case, changed: bool = True) -> Result:
         """What the subject learns, under the columns' first names."""
+        self._tick()
         result = self._subject.learner(case.changed(case.table())[0] if changed else case.table())
         if not changed or case.change != "renamed":
             return result

@@ -4,9 +4,11 @@ The first share is its *level*, and should be about α. The second is its *power
 its level is above 1.5 α beyond reasonable doubt, or if it has no power worth the name anywhere.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import lru_cache
+from itertools import chain, islice, product
+from operator import attrgetter
 from random import Random
 from typing import Any
 
@@ -28,6 +30,9 @@ NOISES = ("squared-exponential", "exponential", "laplace", "uniform")
 TOLERANCE = 1.5
 FALSE_ALARM = 0.001
 """The most that a test with a level of `TOLERANCE` times α risks failing one kind of question."""
+
+# A row that looks too high, but proves nothing yet, gets this many times the draws.
+_SUSPICIOUS, _CLOSER_LOOK = 0.05, 4
 
 # The clusters are interleaved, so that a test which takes the first columns for Z goes wrong.
 TRUTH = Structure(
@@ -73,13 +78,16 @@ class _Cell:
     def row(self) -> dict[str, Any]:
         """The level and the power, with their intervals."""
         level, power = (share_estimate(sum(d.values()), len(d)) for d in (self.true, self.false))
-        return {"test": self.kind, "noise": self.noise, "n": self.n, "level": level, "power": power}
+        setting = {"test": self.kind, "noise": self.noise, "n": self.n, "draws": len(self.true)}
+        return setting | {"level": level, "power": power}
 
 
 class _Broke(Exception):
     def __init__(self, case: _Case, error: Misbehaviour | None) -> None:
         self.case, self.declined = case, error is None
-        self.error = error or Misbehaviour("invalid", "declined this question")
+        self.error = error or Misbehaviour(
+            "invalid", "declined this question, yet it is one that it must answer"
+        )
 
 
 def verify_test(
@@ -104,79 +112,91 @@ def verify_test(
     if draws < 20 or min(sizes, default=0) < 20:
         raise InputError("A level cannot be measured with fewer than 20 draws, or 20 rows.")
     settings = list(product(sorted(set(sizes)), NOISES))
-    cells, failures, notes = list[_Cell](), list[Failure](), list[str]()
+    cells, failures = list[_Cell](), list[Failure]()
     with Subject(target, command=command, timeout=timeout) as subject:
-        referee = _Referee(subject, alpha, doubt=FALSE_ALARM / (len(settings) + 1))
+        referee = _Referee(subject, alpha, draws, len(settings))
         try:
             kinds = [kind for kind in QUESTIONS if referee.answers(kind, settings[0][0])]
-            notes += [
-                f"The subject declines {kind} questions." for kind in QUESTIONS if kind not in kinds
-            ]
             for kind, (n, noise) in product(kinds, settings):
-                cells.append(referee.measure(kind, noise, n, draws, Random(f"{seed}{noise}{n}")))
+                cells.append(referee.measure(kind, noise, n, Random(f"{seed} {noise} {n}")))
                 progress(len(cells), len(kinds) * len(settings))
                 if fail_fast and referee.too_often(cells[-1].true):
                     break
-            for kind in kinds:
-                failures += referee.judge([cell for cell in cells if cell.kind == kind])
         except _Broke as broke:
             failures.append(referee.shrunk(broke))
-    for kind in dict.fromkeys(cell.kind for cell in cells):
-        pooled = [rejected for c in cells if c.kind == kind for rejected in c.true.values()]
-        notes.append(
-            f"Over all rows, the {kind} level is {share_estimate(sum(pooled), len(pooled))}."
-        )
-    notes.append(f"Shares rejected at α = {alpha:g}. Brackets hold 95% intervals.")
+    notes = [f"Shares rejected at α = {alpha:g}. Brackets hold 95% intervals."]
+    for kind in QUESTIONS:
+        if own := [cell for cell in cells if cell.kind == kind]:
+            pooled = referee.pooled(own)
+            level = share_estimate(sum(pooled.values()), len(pooled))
+            notes.append(f"Over all rows, the level of the {kind} test is {level}.")
+            failures += filter(None, [referee.judge(own)])
+    notes += [f"The subject declines {kind} questions." for kind in referee.declined]
     rows = tuple(cell.row() for cell in cells)
     return Report("test", subject.name, seed, rows, tuple(notes), tuple(failures))
 
 
 class _Referee:
-    def __init__(self, subject: Subject, alpha: float, doubt: float) -> None:
-        self._subject, self._alpha, self._doubt = subject, alpha, doubt
-        self._declined = 0
+    def __init__(self, subject: Subject, alpha: float, draws: int, rows: int) -> None:
+        self._subject, self._alpha, self._draws = subject, alpha, draws
+        # Two looks at each row, one at each true question, and one at everything.
+        self._doubt = FALSE_ALARM / (2 * rows + len(QUESTIONS["gin"]))
+        self._simulate = lru_cache(maxsize=1)(simulate)
+        self.declined: list[str] = []
 
     def answers(self, kind: str, n: int) -> bool:
         """Whether the subject takes this kind of question. It may decline one kind, not both."""
         try:
             self._rejects(_Case(QUESTIONS[kind][0], NOISES[0], n, 0))
         except _Broke as broke:
-            self._declined += 1
-            if not broke.declined or self._declined == len(QUESTIONS):
+            if not broke.declined or self.declined:
                 raise
+            self.declined.append(kind)
             return False
         return True
 
-    def measure(self, kind: str, noise: str, n: int, draws: int, random: Random) -> _Cell:
-        """Each draw has its own table and one question, so the draws are independent."""
+    def measure(self, kind: str, noise: str, n: int, random: Random) -> _Cell:
+        """Each draw has its own table and one true question, so the draws are independent."""
         *true, false = QUESTIONS[kind]
-        first = random.randrange(10**6)
-        cell = _Cell(kind, noise, n, {}, {})
-        for draw in range(draws):
+        first, cell = random.randrange(10**6), _Cell(kind, noise, n, {}, {})
+        for draw in range(_CLOSER_LOOK * self._draws):
+            if draw == self._draws and not self._doubt <= self._tail(cell.true) < _SUSPICIOUS:
+                break
             case = _Case(true[draw % len(true)], noise, n, first + draw)
             cell.true[case] = self._rejects(case)
-            if draw % len(true) == 0:
+            if draw < self._draws and draw % len(true) == 0:
                 case = replace(case, question=false)
                 cell.false[case] = self._rejects(case)
         return cell
 
     def too_often(self, draws: dict[_Case, bool]) -> bool:
         """Whether so many rejections are implausible for a test within the tolerance."""
-        tail = binom.sf(sum(draws.values()) - 1, len(draws), TOLERANCE * self._alpha)
-        return bool(tail < self._doubt)
+        return self._tail(draws) < self._doubt
 
-    def judge(self, cells: Sequence[_Cell]) -> Iterator[Failure]:
-        """The failures of one kind of question, each cut down to one question, law and size."""
-        pooled = {case: rejected for cell in cells for case, rejected in cell.true.items()}
-        if inflated := [cell.true for cell in cells if self.too_often(cell.true)][:1]:
-            yield self._too_liberal(inflated[0], inflated, "in one row of the table")
-        elif self.too_often(pooled):
-            yield self._too_liberal(pooled, [cell.true for cell in cells], "over all rows")
-        elif cells and _share(best := max((cell.false for cell in cells), key=_share)) < 0.5:
-            message = (
-                "The test has little power: in no row does it reject half the false constraints."
-            )
-            yield self._rate_failure("no-power", message, best)
+    def pooled(self, cells: Sequence[_Cell]) -> dict[_Case, bool]:
+        """The true questions of all rows, without the further draws of a closer look."""
+        return dict(chain.from_iterable(islice(cell.true.items(), self._draws) for cell in cells))
+
+    def _tail(self, draws: dict[_Case, bool]) -> float:
+        return float(binom.sf(sum(draws.values()) - 1, len(draws), TOLERANCE * self._alpha))
+
+    def judge(self, cells: Sequence[_Cell]) -> Failure | None:
+        """How one kind of test fails, if it does, cut down to one question, law and size."""
+        pooled = self.pooled(cells)
+        groups = [(cell.true, "in one row of the table") for cell in cells]
+        groups += [(draws, "of one shape, over all rows") for draws in _parts(pooled, "question")]
+        for draws, where in [*groups, (pooled, "over all rows")]:
+            if self.too_often(draws):
+                count = f"{sum(draws.values())} of {len(draws)}"
+                message = (
+                    f"At α = {self._alpha:g}, the test rejects {count} true constraints {where}."
+                )
+                worst = max(_parts(draws, "question", "noise", "n"), key=_share)
+                return self._rate_failure("level", message, worst)
+        if _share(best := max((cell.false for cell in cells), key=_share)) < 0.5:
+            message = "The test has little power: in no row does it reject half of what is false."
+            return self._rate_failure("no-power", message, best)
+        return None
 
     def shrunk(self, broke: _Broke) -> Failure:
         """The failure of a subject that misbehaved, on as few rows as show it."""
@@ -196,27 +216,13 @@ class _Referee:
         )
 
     def _rejects(self, case: _Case) -> bool:
-        data = simulate(TRUTH, case.n, case.seed, noise=case.noise)
+        data = self._simulate(TRUTH, case.n, case.seed, noise=case.noise)
         try:
             return self._subject.test(data, case.question) < self._alpha
         except UnanswerableError:
             raise _Broke(case, None) from None
         except Misbehaviour as error:
             raise _Broke(case, error) from None
-
-    def _too_liberal(
-        self, draws: dict[_Case, bool], cells: Sequence[dict[_Case, bool]], where: str
-    ) -> Failure:
-        parts = [
-            {case: rejected for case, rejected in cell.items() if case.question == question}
-            for cell in cells
-            for question in dict.fromkeys(case.question for case in cell)
-        ]
-        message = (
-            f"The test rejects {sum(draws.values())} of {len(draws)} true constraints {where}, "
-            f"at α = {self._alpha:g}."
-        )
-        return self._rate_failure("level", message, max(parts, key=_share))
 
     def _rate_failure(self, problem: str, message: str, draws: dict[_Case, bool]) -> Failure:
         first, *_, last = draws
@@ -251,6 +257,13 @@ class _Referee:
             f"p_values = [{call} for data in tables]",
             last,
         )
+
+
+def _parts(draws: dict[_Case, bool], *fields: str) -> list[dict[_Case, bool]]:
+    parts: dict[object, dict[_Case, bool]] = {}
+    for case, rejected in draws.items():
+        parts.setdefault(attrgetter(*fields)(case), {})[case] = rejected
+    return list(parts.values())
 
 
 def _share(draws: dict[_Case, bool]) -> float:

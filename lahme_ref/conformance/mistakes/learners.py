@@ -29,7 +29,8 @@ def covariance_for_correlation(data: pd.DataFrame) -> Structure:
 
 def latent_by_first_letter(data: pd.DataFrame) -> Structure:
     """Takes any name that starts with L for a latent."""
-    return best_partners(data[[name for name in data.columns if not name.startswith("L")]])
+    observed = [name for name in data.columns if not name.startswith("L")]
+    return _clustered(data[observed].corr(), fresh_names(list(data.columns)))
 
 
 def _clustered(association: pd.DataFrame, latents: Iterator[str]) -> Structure:

@@ -97,15 +97,6 @@ class CutFromAncestorsOfY(GraphicalOracle):
         return Verdict(r == k < len(sides.y))
 
 
-class ProperAncestors(GraphicalOracle):
-    """Leaves the members of Z out of An(Z), and so overlooks their own noise."""
-
-    def gin(self, z: Names, y: Names) -> Verdict:
-        sides = GinQuestion(z, y)
-        above = self.graph.ancestors(*(p for node in sides.z for p in self.graph.parents(node)))
-        return GraphicalOracle(self.graph, gaussian=set(sides.z) - above).ask(sides)
-
-
 class UniqueOmega(GraphicalOracle):
     """Assumes that ω is unique up to scale, and raises an error where it is not."""
 
@@ -119,8 +110,8 @@ class UniqueOmega(GraphicalOracle):
 def _smallest_cut(graph: dict[str, set[str]], a: Sequence[str], b: Sequence[str]) -> int:
     index = {node: position for position, node in enumerate(graph)}
     successors = [[index[other] for other in sorted(graph[node] - {node})] for node in graph]
-    paths = DisjointPaths(successors, [index[node] for node in a], usable=(1 << len(index)) - 1)
-    return paths.extend_to(sum(1 << index[node] for node in b))
+    sources, sinks = [index[node] for node in a], sum(1 << index[node] for node in b)
+    return DisjointPaths(successors, sources, sinks, usable=(1 << len(index)) - 1).count
 
 
 MISTAKES: dict[str, type[GraphicalOracle]] = {
@@ -132,6 +123,5 @@ MISTAKES: dict[str, type[GraphicalOracle]] = {
     "gin-as-rank-deficiency": GinAsRankDeficiency,
     "zero-omega": ZeroOmega,
     "cut-from-ancestors-of-y": CutFromAncestorsOfY,
-    "proper-ancestors": ProperAncestors,
     "unique-omega": UniqueOmega,
 }

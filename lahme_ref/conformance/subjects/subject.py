@@ -57,7 +57,7 @@ class Subject:
             )
         if not 0 < timeout < math.inf:
             raise InputError(f"The timeout is a number of seconds above 0, not {timeout}.")
-        self._command, self._timeout = command, timeout
+        self._command, self.timeout = command, timeout
         self._process: Process | None = None
         self._cleanup = ExitStack()
         weakref.finalize(self, self._cleanup.close)
@@ -98,7 +98,7 @@ class Subject:
     def source(self, kind: str) -> str:
         """Python that binds the name `subject`, to open a snippet."""
         if not self.is_python:
-            made = f"Subject(command={self._command!r}, timeout={self._timeout:g})"
+            made = f"Subject(command={self._command!r}, timeout={self.timeout:g})"
             return f"from lahme_ref.conformance import Subject\n\nsubject = {made}.{kind}"
         if self._address is None:
             return "\n# Bind `subject` to your function first; it has no name to import it by."
@@ -157,7 +157,7 @@ class Subject:
     def _case(self, kind: str) -> Iterator[Process]:
         """The running process, on the clock."""
         process = self._process if self._process and self.running else self._start(kind)
-        process.allow(self._timeout)
+        process.allow(self.timeout)
         try:
             yield process
         finally:
@@ -171,7 +171,7 @@ class Subject:
             environment["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
         self._process = process = Process(self._arguments, environment)
         self._cleanup.callback(process.stop)
-        process.allow(self._timeout + (_IMPORT_SECONDS if self.is_python else 0))
+        process.allow(self.timeout + (_IMPORT_SECONDS if self.is_python else 0))
         process.send({"type": "hello", "protocol": PROTOCOL, "kind": kind})
         if (reply := process.receive("ready", "error"))["type"] == "error":
             raise InputError(str(reply.get("message", f"{self.name} refused to start.")))
