@@ -46,7 +46,9 @@ def lahme(oracle: ConstraintOracle, *, max_subsets: int = MAX_SUBSETS) -> Result
     )
 
 
-def locate_latent_variables(run: Run, max_subsets: int) -> tuple[Variables, Variables]:
+def locate_latent_variables(
+    run: Run, max_subsets: int = MAX_SUBSETS
+) -> tuple[Variables, Variables]:
     """Algorithm 1: the roots of the hierarchy, and the active variables if it got stuck."""
     active = tuple(Variable(name, run.oracle) for name in natural_order(run.oracle.variables))
     roots: Variables = ()
