@@ -13,6 +13,7 @@ from lahme_ref.cli.presenting import (
     TraceOption,
 )
 from lahme_ref.cli.terminal import FromOption, JobsOption, JsonOption, SeedOption, progress_bar
+from oracle.errors import InputError
 
 _DATA = "A CSV, TSV, Excel or Parquet file, or the example holzinger1939."
 
@@ -70,6 +71,8 @@ def discover(
     from lahme_ref.discovery.resampling import check_resampling
     from lahme_ref.methods import find_method
 
+    if source_format and not against:
+        raise InputError("--from names the format of the graph after --against, and there is none.")
     sources = (data, against) if against else (data,)
     presentation = Presentation(output, explain, html, trace, as_json, sources=sources)
     gin = find_method(method).needs_gin(tests := tests and tests.lower())

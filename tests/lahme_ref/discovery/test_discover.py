@@ -147,6 +147,7 @@ def test_a_covariance_matrix_serves_rank_methods_only(cli, tmp_path):
         ("--exclude x10", "no column 'x10'"),
         ("--covariance", "needs -n"),
         ("-n 301", "--covariance"),
+        ("--from lavaan", "--against"),
         ("--bootstrap 0", "--bootstrap"),
         ("--against case-1", "Did you mean 'x1'"),
     ],
