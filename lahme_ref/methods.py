@@ -25,6 +25,8 @@ class Method:
     asks: Literal["gin", "rank", "distances"]
     finds: Literal["structure", "skeleton", "clusters"]
     summary: str
+    factors: int | None = None
+    """If it finds only clusters with a certain number of latent parents, that number."""
 
     @property
     def function(self) -> Callable[..., Result]:
@@ -48,10 +50,10 @@ METHODS = {
     for method in (
         Method("peel", "peel", "gin", "structure", "any sealed structure"),
         Method("lahme", "lahme", "gin", "structure", "nested hierarchies (Xie et al. 2022)"),
-        Method("fofc", "factor_clusters", "rank", "clusters", "pure one-factor clusters"),
-        Method("ftfc", "factor_clusters", "rank", "clusters", "pure two-factor clusters"),
+        Method("fofc", "factor_clusters", "rank", "clusters", "pure one-factor clusters", 1),
+        Method("ftfc", "factor_clusters", "rank", "clusters", "pure two-factor clusters", 2),
         Method("gin", "baselines", "gin", "clusters", "clusters and their order (Xie et al. 2020)"),
-        Method("bpc", "baselines", "rank", "clusters", "pure clusters (Silva et al. 2006)"),
+        Method("bpc", "baselines", "rank", "clusters", "pure clusters (Silva et al. 2006)", 1),
         Method("clrg", "baselines", "distances", "skeleton", "latent trees (Choi et al. 2011)"),
         Method("clnj", "baselines", "distances", "skeleton", "latent trees (Choi et al. 2011)"),
     )

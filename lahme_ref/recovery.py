@@ -9,6 +9,7 @@ True
 Recovered the skeleton exactly. Only the skeleton is compared: clnj sought no directions.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -39,16 +40,18 @@ class Recovery(Displayed):
 
     def __str__(self) -> str:
         """The verdict, with what was compared, and on further lines what differs."""
-        method = self.result.method
-        also = " and the order of their latents" if self.result.order else ""
-        also = " and the edges among their latents" if _links_latents(self.result) else also
-        scope = {
-            "structure": "",
-            "skeleton": f" Only the skeleton is compared: {method} sought no directions.",
-            "clusters": f" Only the pure clusters{also} are compared: {method} seeks no more.",
-        }[self.compared]
         verdict = "Recovered the {} exactly." if self.matches else "Did not recover the {}."
-        return "\n".join([verdict.format(self.compared) + scope, *self.objections])
+        return "\n".join([verdict.format(self.compared) + self._scope(), *self.objections])
+
+    def _scope(self) -> str:
+        method = self.result.method
+        if self.compared == "structure":
+            return ""
+        if self.compared == "skeleton":
+            return f" Only the skeleton is compared: {method} sought no directions."
+        also = " and the order of their latents" if _orders_latents(self.result) else ""
+        also = " and the edges among their latents" if _links_latents(self.result) else also
+        return f" Only the pure clusters{also} are compared: {method} seeks no more."
 
 
 def recover(
@@ -62,8 +65,13 @@ def recover(
     by_rank = chosen.finds == "structure" and not chosen.needs_gin(options.get("tests"))
     compared = "skeleton" if by_rank else chosen.finds
     difference = result.structure.difference(truth, undecided=result.undecided)
+    # The latents take their true names, unless a warning in words would keep the old ones.
+    if not set(re.findall(r"\w+", " ".join(result.warnings))).intersection(difference.renaming):
+        result = result.with_latent_names(difference.renaming)
+        same_names = {name: name for name in difference.renaming.values()}
+        difference = replace(difference, renaming=same_names)
     if compared == "clusters":
-        objections = [*_cluster_objections(result, truth)]
+        objections = [*_cluster_objections(result, truth, chosen.factors)]
         objections = objections or [*_latent_objections(result, truth, difference)]
     elif compared == "skeleton":
         objections = _lines(replace(difference, reversed_edges=(), undecided_edges=()))
@@ -72,7 +80,7 @@ def recover(
     return Recovery(truth, result, difference, not objections, compared, tuple(objections))
 
 
-def _cluster_objections(result: Result, truth: CausalGraph) -> Iterator[str]:
+def _cluster_objections(result: Result, truth: CausalGraph, factors: int | None) -> Iterator[str]:
     """Each cluster that was found must be pure, and no pure variable may be missing from its own.
 
     Where observed variables cause each other, a method has to drop some, and may choose which.
@@ -86,13 +94,17 @@ def _cluster_objections(result: Result, truth: CausalGraph) -> Iterator[str]:
         return not tangled and [*map(len, parents)] == [len(found.parents(cluster[0]))]
 
     pure = [set(cluster) for cluster in result.clusters if is_pure(cluster)]
-    for cluster in observed_clusters(truth):
-        core = [name for name in cluster if latents.issuperset(truth.neighbours(name))]
-        if len(core) > 1 and not any(members.issuperset(core) for members in pure):
+    cores = (
+        [name for name in cluster if latents.issuperset(truth.neighbours(name))]
+        for cluster in observed_clusters(truth)
+    )
+    sought = [c for c in cores if len(c) > 1 and factors in (None, len(truth.parents(c[0])))]
+    for core in sought:
+        if not any(members.issuperset(core) for members in pure):
             yield f"missing cluster: {braces(core)}"
     yield from (f"extra cluster: {braces(c)}" for c in result.clusters if set(c) not in pure)
-    if not result.clusters and not observed_clusters(truth):
-        yield "the graph has no cluster to find"
+    if not result.clusters and not sought:
+        yield f"the graph has no cluster of the kind that {result.method} finds"
 
 
 def _observed_ancestors(graph: CausalGraph, name: str) -> frozenset[str]:
@@ -117,8 +129,12 @@ def _latent_objections(result: Result, truth: CausalGraph, difference: Differenc
         first = tier[a] < tier[b] or causes == effects
         if not first and truth.descendants(*causes).intersection(effects):
             yield f"order: {braces(children(a))} should come before {braces(children(b))}"
-    if result.order and len(tier) < len(result.structure.latents):
+    if _orders_latents(result) and len(tier) < len(result.structure.latents):
         yield "order: some latents were left out of it"
+
+
+def _orders_latents(result: Result) -> bool:
+    return find_method(result.method).needs_gin()
 
 
 def _links_latents(result: Result) -> bool:

@@ -25,9 +25,6 @@ from lahme_ref.algorithms.run import Run
 from oracle.interface import ConstraintOracle
 from oracle.questions import GinQuestion, Verdict
 
-MOST_SUBSETS = 2_000
-"""The search for clusters with d > 1 parents is given up where it would take more tests."""
-
 
 @dataclass(frozen=True)
 class _Cluster:
@@ -36,12 +33,15 @@ class _Cluster:
     z_half: tuple[str, ...]
 
 
-def gin(oracle: ConstraintOracle) -> Result:
-    """The causal clusters with their latent parents, and in `order` the order of those."""
+def gin(oracle: ConstraintOracle, *, most_tests: int = 2_000) -> Result:
+    """The causal clusters with their latent parents, and in `order` the order of those.
+
+    The search is exponential in d. It stops, and warns, at a d > 1 that needs over `most_tests`.
+    """
     run = Run("gin", oracle)
     variables, independent = correlated_variables(run)
     with run.step("causal cluster"):
-        clusters, unplaced, warnings = _find_causal_clusters(run, variables)
+        clusters, unplaced, warnings = _find_causal_clusters(run, variables, most_tests)
     with run.step("causal order"):
         tiers, unordered = _learn_causal_order(run, clusters)
     if unordered:
@@ -56,7 +56,7 @@ def gin(oracle: ConstraintOracle) -> Result:
 
 
 def _find_causal_clusters(
-    run: Run, variables: Sequence[str]
+    run: Run, variables: Sequence[str], most_tests: int
 ) -> tuple[list[_Cluster], list[str], list[str]]:
     """Their Algorithm 1. Returns the clusters, the variables in none, and warnings."""
     clusters: list[_Cluster] = []
@@ -65,8 +65,8 @@ def _find_causal_clusters(
         # A cluster has 2d members, and Z needs d variables beside the d + 1 in Y.
         if len(remaining) < 2 * d or len(variables) <= 2 * d:
             break
-        if d > 1 and comb(len(remaining), d + 1) > MOST_SUBSETS:
-            reason = f"that would take more than {MOST_SUBSETS:,} tests"
+        if d > 1 and comb(len(remaining), d + 1) > most_tests:
+            reason = f"that would take more than {most_tests:,} tests"
             return clusters, remaining, [f"No cluster of {d} or more latents was sought: {reason}."]
         run.next_round()
         subsets = list(combinations(remaining, d + 1))

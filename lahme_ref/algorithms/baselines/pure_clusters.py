@@ -17,7 +17,7 @@ from itertools import combinations, product
 import networkx as nx
 
 from lahme_ref.algorithms.baselines.grouping import correlated_variables, merged
-from lahme_ref.algorithms.baselines.tetrads import Tetrads
+from lahme_ref.algorithms.baselines.tetrads import Tetrads, splits
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import Run
 from lahme_ref.progress import Progress, silent
@@ -25,7 +25,7 @@ from oracle.errors import InputError
 from oracle.interface import ConstraintOracle
 from oracle.names import natural_order
 
-MOST_VARIABLES = 40
+MOST_VARIABLES = 30
 """Every quartet is tested, and every pair is tried against every two further variables."""
 
 Clusters = list[list[str]]
@@ -125,12 +125,12 @@ def _witness(tetrads: Tetrads, cluster: Sequence[str], variables: Sequence[str])
 
 
 def _introduce(run: Run, tetrads: Tetrads, cluster: list[str], variables: Sequence[str]) -> None:
-    latent, (a, b, c), d = run.new_latent(), cluster[:3], _witness(tetrads, cluster, variables)
-    assert d is not None
+    latent, fourth = run.new_latent(), _witness(tetrads, cluster, variables)
+    assert fourth is not None
     run.decide(
         "pure cluster",
         natural_order(cluster),
-        evidence=[tetrads.vanishes(*split) for split in ((a, b, c, d), (a, c, b, d), (a, d, b, c))],
+        evidence=[tetrads.verdict(*split) for split in splits(*cluster[:3], fourth)],
         active=variables,
         add_latents=[latent],
         add_edges=[(latent, name) for name in cluster],

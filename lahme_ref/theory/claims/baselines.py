@@ -53,12 +53,25 @@ def impure_measurement_models(draw: st.DrawFn) -> Structure:
     return Structure([*pure.edges, *extra], pure.latents)
 
 
+@st.composite
+def pure_clusters_among_impure(draw: st.DrawFn) -> Structure:
+    """Connected latents with three pure indicators each, and further indicators of any kind."""
+    latents = [f"L{number + 1}" for number in range(draw(st.integers(2, 3)))]
+    edges = [(latent, f"X{3 * i + k + 1}") for i, latent in enumerate(latents) for k in range(3)]
+    for position, latent in enumerate(latents[1:], 1):
+        edges += _some(draw, [(parent, latent) for parent in latents[:position]], at_least=1)
+    further = [f"Y{number + 1}" for number in range(draw(st.integers(1, 2)))]
+    for name in further:
+        edges += _some(draw, [(latent, name) for latent in latents], at_least=1)
+    return Structure(edges + _some(draw, [*combinations(further, 2)]), latents)
+
+
 def _some(draw: st.DrawFn, edges: list[Edge], at_least: int = 0) -> list[Edge]:
     return draw(st.lists(st.sampled_from(edges), min_size=at_least, unique=True)) if edges else []
 
 
-def _recovers(graph: Structure, method: str) -> None:
-    recovery = recover(graph, method)
+def _recovers(graph: Structure, method: str, **options: int) -> None:
+    recovery = recover(graph, method, **options)
     assert recovery.matches, str(recovery)
 
 
@@ -70,7 +83,7 @@ def _recovers(graph: Structure, method: str) -> None:
     page=_PAGE,
 )
 def gin_as_stated(graph: Structure) -> None:
-    _recovers(graph, "gin")
+    _recovers(graph, "gin", most_tests=10_000)
 
 
 @claim(
@@ -80,13 +93,13 @@ def gin_as_stated(graph: Structure) -> None:
     page=_PAGE,
 )
 def gin_connected(graph: Structure) -> None:
-    _recovers(graph, "gin")
+    _recovers(graph, "gin", most_tests=10_000)
 
 
 @claim(
     "bpc-three-indicators",
     statement="bpc finds the clusters of every pure model with three indicators to a latent.",
-    structures=strategies.measurement_models(3, 11, min_indicators=3),
+    structures=strategies.measurement_models(3, 10, min_indicators=3),
     holds=False,
     page=_PAGE,
 )
@@ -97,7 +110,7 @@ def bpc_three_indicators(graph: Structure) -> None:
 @claim(
     "bpc-correlated",
     statement="In such a model, bpc finds just the clusters of latents with four neighbours.",
-    structures=strategies.measurement_models(3, 11, min_indicators=3),
+    structures=strategies.measurement_models(3, 10, min_indicators=3),
     page=_PAGE,
 )
 def bpc_correlated(graph: Structure) -> bool:
@@ -107,6 +120,16 @@ def bpc_correlated(graph: Structure) -> bool:
         if len(graph.neighbours(latent)) >= 4
     }
     return set(recover(graph, "bpc").result.clusters) == expected
+
+
+@claim(
+    "bpc-impure",
+    statement="bpc finds the pure clusters, with three members or more, among impure variables.",
+    structures=pure_clusters_among_impure(),
+    page=_PAGE,
+)
+def bpc_impure(graph: Structure) -> None:
+    _recovers(graph, "bpc")
 
 
 @claim(
