@@ -42,9 +42,9 @@ def impure_n_factor_models(
 ) -> st.SearchStrategy[Structure]:
     """Those models with up to `max_impurities` impurities of the given kinds.
 
-    A shared cause is a further latent over two indicators, as for correlated errors. A small cluster
-    is a further latent with one or two indicators, a cause or an effect of another. With
-    `keep_pure`, impurities touch only the spare indicators, so 2n + 1 in each cluster stay pure.
+    A shared cause is a further latent over two indicators, as for correlated errors. A small
+    cluster is a further latent with one or two indicators, and a cause or an effect of another.
+    With `keep_pure`, impurities touch only spare indicators, so 2n + 1 in each cluster stay pure.
     """
     _check_limits(factors, max_clusters, max_spare)
     if not kinds or not set(kinds).issubset(IMPURITIES):

@@ -94,6 +94,7 @@ def find_factor_clusters(
     try:
         search.find_and_merge_good_pentuples()
         while search.drop_one_of_each_pair() or search.revisit_leftovers():
+            run.next_round()
             search.find_and_merge_good_pentuples()
     except OutOfQuestionsError:
         search.warnings.append(
@@ -152,8 +153,6 @@ class _Search:
     def find_and_merge_good_pentuples(self) -> None:
         """Steps 2 and 3. Only sets with a leftover in them can have changed."""
         screen = self.screen
-        if self.groups:
-            self.run.next_round()
         with self.run.step("screen"):
             screen.update(combinations(self.leftovers, 1))
             for name in [name for name in self.leftovers if screen[name,]]:
