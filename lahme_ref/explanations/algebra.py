@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sympy import Expr, Matrix
 
 # Past these sizes the formulas are too long to read, and soon too slow to find.
-MOST_EDGES, MOST_EDGES_WITH_FEEDBACK, MOST_ON_A_SIDE, MOST_TERMS = 16, 8, 4, 60
+MOST_EDGES, MOST_EDGES_WITH_FEEDBACK, MOST_ON_A_SIDE, MOST_TERMS = 16, 8, 4, 30
 _LONGEST_FORMULA = 400
 
 _TOO_LARGE = "The algebra is left out, since for this question it is too long to read."

@@ -83,12 +83,14 @@ def comparison_diagram(
     found: CausalGraph, truth: CausalGraph, undecided: Sequence[Edge] = ()
 ) -> Diagram:
     """Both graphs in one, under the truth's names."""
+    if clashes := [name for name in found.observed if name in truth.latents]:
+        raise InputError(f"{clashes[0]!r} is latent in the truth and observed here. Rename one.")
     difference = found.difference(truth, undecided=undecided)
     name = {node: difference.renaming.get(node, node) for node in found.nodes}
     latents = {*truth.latents, *difference.extra_latents}
     # Edges are laid out in their true direction, so that a reversed one is seen to point up.
     union = CausalGraph(
-        truth.edges + difference.extra_edges, latents, {*truth.observed, *found.observed} - latents
+        truth.edges + difference.extra_edges, latents, truth.observed + found.observed
     )
     strokes = (
         dict.fromkeys(difference.missing_edges, MISSING)

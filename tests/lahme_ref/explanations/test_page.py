@@ -4,7 +4,16 @@ import shutil
 
 import pytest
 
-from lahme_ref import Decision, Result, StatisticalOracle, gallery, peel, recover, simulate
+from lahme_ref import (
+    Decision,
+    GraphicalOracle,
+    Result,
+    StatisticalOracle,
+    gallery,
+    peel,
+    recover,
+    simulate,
+)
 from lahme_ref.explanations import run_page
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -79,7 +88,7 @@ def test_buttons_and_keys_stop_at_both_ends(open_run):
 
 def test_a_reason_calls_a_latent_what_the_run_calls_it(open_run):
     # The first latent that the run finds is its L1, and the truth's L2.
-    page = open_run(recover(gallery.load("case-3")))
+    page = open_run(peel(GraphicalOracle(gallery.load("case-3"))))
     page.keyboard.press("ArrowRight")
     assert "gets a new latent, L1" in words(page) and "only through {L1}" in words(page)
 

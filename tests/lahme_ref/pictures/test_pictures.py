@@ -206,6 +206,7 @@ def test_a_letter_that_no_font_has_gets_one_warning():
     [
         (lambda: draw(FIGURE_4, "picture.bmp"), "end it in one of"),
         (lambda: draw(Verdict(True, 0.3)), "certificate"),
+        (lambda: draw(one_factor(["L1"]), truth=FIGURE_4), "'L1' is latent in the truth"),
         (lambda: draw("figure-1"), "Cannot draw a str"),
         (lambda: draw(gallery.table_4_tree(384)).scene, "at most 600 nodes"),
     ],
