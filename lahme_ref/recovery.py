@@ -17,11 +17,12 @@ from typing import Any
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import observed_clusters
+from lahme_ref.constraints.purity import impurities
 from lahme_ref.methods import find_method, run_method
 from oracle.display import Displayed
 from oracle.exact.graphical import GraphicalOracle
 from oracle.graphs.difference import Difference
-from oracle.graphs.structure import CausalGraph, Edge, as_structure
+from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure
 from oracle.questions import braces
 
 
@@ -85,13 +86,11 @@ def _cluster_objections(result: Result, truth: CausalGraph, factors: int | None)
 
     Where observed variables cause each other, a method has to drop some, and may choose which.
     """
-    latents, found = set(truth.latents), result.structure
-    kept = {name for cluster in result.clusters for name in cluster}
+    latents, acyclic = set(truth.latents), _without_latent_feedback(truth)
 
     def is_pure(cluster: tuple[str, ...]) -> bool:
-        parents = {frozenset(latents.intersection(truth.parents(name))) for name in cluster}
-        tangled = any(_observed_ancestors(truth, name) & kept for name in cluster)
-        return not tangled and [*map(len, parents)] == [len(found.parents(cluster[0]))]
+        faults = impurities(acyclic, result.clusters, len(result.structure.parents(cluster[0])))
+        return faults.keys().isdisjoint(cluster)
 
     pure = [set(cluster) for cluster in result.clusters if is_pure(cluster)]
     cores = (
@@ -107,8 +106,14 @@ def _cluster_objections(result: Result, truth: CausalGraph, factors: int | None)
         yield f"the graph has no cluster of the kind that {result.method} finds"
 
 
-def _observed_ancestors(graph: CausalGraph, name: str) -> frozenset[str]:
-    return graph.ancestors(name).difference(graph.latents, [name])
+def _without_latent_feedback(graph: CausalGraph) -> Structure:
+    """A cycle among latents has no bearing on which clusters are pure."""
+    edges = [
+        (a, b)
+        for a, b in graph.edges
+        if a in graph.observed or b in graph.observed or a not in graph.descendants(b)
+    ]
+    return Structure(edges, graph.latents, graph.observed)
 
 
 def _latent_objections(result: Result, truth: CausalGraph, difference: Difference) -> Iterator[str]:

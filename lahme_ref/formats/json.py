@@ -99,7 +99,7 @@ def _edges(content: Mapping[str, Any], key: str) -> list[Edge]:
 
 def _rows(content: Mapping[str, Any], key: str, *kinds: type) -> list[Any]:
     rows = content.get(key, [])
-    for row in rows if isinstance(rows, list | tuple) else [None]:
+    for row in rows if isinstance(rows, list | tuple) else [()]:
         fits = isinstance(row, list | tuple) and len(row) == len(kinds)
         if not fits or not all(isinstance(v, kind) for v, kind in zip(row, kinds, strict=True)):
             example = json.dumps([["L1", "X1", 0.5][: len(kinds)]])

@@ -19,7 +19,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 def syntax_tree(grammar: str, text: str) -> Tree[Any]:
     """Parse `text`, or say on which line and at what it goes wrong."""
-    parser, depth, token = _parser(grammar).parse_interactive(text), 0, None
+    parser: Any = _parser(grammar).parse_interactive(text)
+    depth, token = 0, None
     try:
         for token in parser.iter_parse():
             depth += _DEPTH_CHANGE.get(token, 0)

@@ -153,9 +153,9 @@ def _neighbour_joining(hood: _Neighbourhood, _: InformationDistances) -> None:
 def _contract_short_edges(tree: nx.Graph[str], observed: set[str], resolution: float) -> None:
     """Merge each latent into a neighbour that it cannot be told from, the nearest first."""
     while short := [
-        (length, b, a) if a in observed else (length, a, b)
-        for a, b, length in tree.edges(data="weight")
-        if length < resolution and not observed.issuperset((a, b))
+        (edge["weight"], b, a) if a in observed else (edge["weight"], a, b)
+        for a, b, edge in tree.edges(data=True)
+        if edge["weight"] < resolution and not observed.issuperset((a, b))
     ]:
         _, latent, kept = min(short)
         tree.add_edges_from(

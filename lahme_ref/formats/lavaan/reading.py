@@ -168,7 +168,7 @@ def _add_default_covariances(terms: list[_Term], draft: Draft) -> None:
         draft.join([a], "<->", [b])
         added.append(f"{a} ~~ {b}")
     draft.note("Exogenous variables covary unless told not to (a ~~ 0*b), so reading adds", added)
-    draft.note(
-        "Outcomes have independent noise here and in semopy, whereas lavaan would add",
-        (f"{a} ~~ {b}" for a, b in unstated(outcomes)),
-    )
+    if any(unstated(outcomes)):
+        draft.note(
+            "lavaan would let these outcomes covary; here, as in semopy, they do not", outcomes
+        )

@@ -21,15 +21,16 @@ def write(model: Model) -> str:
     graph = model.graph
     _refuse_the_inexpressible(model)
     lonely = [node for node in graph.observed if not graph.neighbours(node)]
-    left_out = natural_order(set(lonely).intersection(model.unplaced))
+    left_out = set(lonely).intersection(model.unplaced)
     terms = dict.fromkeys(model.arrows, "")
     for edge in terms.keys() & model.coefficients.keys():
         terms[edge] = repr(float(model.coefficients[edge])).replace("e+", "e") + "*"
     kept = [node for node in graph.nodes if node not in left_out]
     terms |= {(kept[0], node): "0*" for node in _in_need_of_a_path(model, kept)}
     loadings, regressions = _by_operator(terms, graph)
+    unmodelled = ", ".join(natural_order(left_out))
     lines = [
-        *([f"# Not placed, and so not modelled: {', '.join(left_out)}"] if left_out else []),
+        *([f"# Not placed, and so not modelled: {unmodelled}"] if left_out else []),
         *_measurements(graph, loadings),
         *_formulas("~", {(effect, cause): term for (cause, effect), term in regressions.items()}),
         *(f"{a} ~~ {b}  {UNDECIDED}" for a, b in model.undecided),

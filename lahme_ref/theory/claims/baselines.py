@@ -1,6 +1,7 @@
 """What the authors of the baselines claim for them, on exact answers."""
 
 from itertools import combinations, product
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -70,7 +71,7 @@ def _some(draw: st.DrawFn, edges: list[Edge], at_least: int = 0) -> list[Edge]:
     return draw(st.lists(st.sampled_from(edges), min_size=at_least, unique=True)) if edges else []
 
 
-def _recovers(graph: Structure, method: str, **options: int) -> None:
+def _recovers(graph: Structure, method: str, **options: Any) -> None:
     recovery = recover(graph, method, **options)
     assert recovery.matches, str(recovery)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 
 import pygraphviz
@@ -77,8 +78,6 @@ def test_what_graphviz_saves_after_a_layout():
 
 def test_three_correlated_factors_keep_their_published_tetrads():
     """dagitty's tests count 162 for three correlated factors with three items each."""
-    from itertools import combinations
-
     graph = parse("F =~ a + b + c; G =~ d + e + f; H =~ g + h + i", "lavaan").graph
     exact = GraphicalOracle(graph)
     splits = [
@@ -96,7 +95,7 @@ def test_three_correlated_factors_keep_their_published_tetrads():
         ("lavaan", "F =~ k*a + k*b", "share a label: F =~ a, F =~ b"),
         ("lavaan", "F =~ j*a + k*b\nj == k", "constraints: j == k"),
         ("lavaan", "F =~ a; a ~~ 0*a", "given none: a"),
-        ("lavaan", "y ~ x; z ~ x", "lavaan would add: y ~~ z"),
+        ("lavaan", "y ~ x; z ~ x", "they do not: y, z"),
         ("dagitty", "a <-> b [beta=.3]", "lose theirs: a <-> b"),
         ("dot", "digraph { F -> a }", "Every node is read as observed"),
         ("dot", "digraph { a [shape=box]; F -> a }", "round nodes are read as latent: F"),
