@@ -29,7 +29,9 @@ NARROW = 5
 """Up to this size of Z, the instruments are built from each member's residual on the others."""
 
 _PASSES = 5
-_RANK_SURPRISE = -math.log(0.001)
+# A weak direction of Y that is mistaken for a second ω gets a true condition rejected, so the test
+# that counts the directions is a lenient one.
+_RANK_SURPRISE = -math.log(0.05)
 # A function of a few-valued column can repeat the others, up to rounding error.
 _REPEATED = 1e-10
 
@@ -49,10 +51,12 @@ class Instruments:
 
 
 def narrow_instruments(z: Array) -> Instruments:
-    """Instruments for a few variables. Their residuals come nearer to the separate noises."""
+    """Instruments for a few variables, from what each has of its own and from what all share."""
     n = z.shape[1]
     white = whitener(z @ z.T / n)
-    values = np.vstack([z, *map(_bends, white.T @ white @ z)])
+    residuals = white.T @ white @ z
+    shared = [white[-1] @ z] if len(z) > 1 else []
+    values = np.vstack([z, *map(_bends, [*residuals, *shared])])
     whitening, linear = _ordered_whitener(values @ values.T / n, len(z))
     kurtosis = excess_kurtosis(squared_lengths(whitening @ values), len(whitening))
     return Instruments(values, whitening, linear, kurtosis)

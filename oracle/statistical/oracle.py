@@ -65,6 +65,7 @@ class StatisticalOracle(ConstraintOracle):
         if sample.values is not None:
             self._rows.update(zip(self.variables, sample.values, strict=True))
         self._wide_instruments = WideInstruments()
+        self._last_wide: tuple[list[str], RankTest] | None = None
 
     @classmethod
     def from_covariance(
@@ -137,11 +138,20 @@ class StatisticalOracle(ConstraintOracle):
         return name
 
     def _test_ranks(self, names: list[str], questions: list[RankQuestion]) -> list[Outcome]:
+        test = self._rank_test(names)
+        index = {name: position for position, name in enumerate(names)}.__getitem__
+        return [test([*map(index, q.a)], [*map(index, q.b)], q.bound) for q in questions]
+
+    def _rank_test(self, names: list[str]) -> RankTest:
+        """The test for a set of variables. The last wide one is kept: a search returns to it."""
+        if self._last_wide is not None and self._last_wide[0] == names:
+            return self._last_wide[1]
         weights = np.array([self._weights[name] for name in names])
         values = None if self._values is None else self._stack(names)
         test = RankTest(weights @ self.correlation @ weights.T, self.n, values)
-        index = {name: position for position, name in enumerate(names)}.__getitem__
-        return [test([*map(index, q.a)], [*map(index, q.b)], q.bound) for q in questions]
+        if len(names) > NARROW:
+            self._last_wide = names, test
+        return test
 
     def _test_gin(self, z: list[str], questions: list[GinQuestion]) -> list[Outcome]:
         if self._values is None:

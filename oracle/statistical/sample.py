@@ -136,11 +136,13 @@ def _check_size(rows: int, columns: int) -> None:
 def _check_independent(labels: Sequence[str], correlation: Array) -> None:
     if np.linalg.eigvalsh(correlation)[0] > _SINGULAR:
         return
-    # Blame the first column that the earlier ones determine: a total follows its items.
     for count in range(2, len(labels) + 1):
         values, vectors = np.linalg.eigh(correlation[:count, :count])
         if values[0] <= _SINGULAR:
-            *items, total = (labels[i] for i in np.flatnonzero(np.abs(vectors[:, 0]) > 1e-5))
+            tied = np.flatnonzero(np.abs(vectors[:, 0]) > 1e-5)
+            # A total has the largest weight in the dependence. Of two copies, blame the later.
+            total = labels[max(reversed(tied), key=lambda i: round(abs(vectors[i, 0]), 6))]
+            items = [labels[i] for i in tied if labels[i] != total]
             raise ColumnError(
                 f"The column {total!r} is a linear function of {_listed(items)}, as a copy or a "
                 "sum score is, and so has no noise of its own.",
