@@ -1,6 +1,7 @@
 from . import formats as formats
 from . import gallery as gallery
 from . import metrics as metrics
+from . import reports as reports
 from . import strategies as strategies
 from .algorithms.baselines import InformationDistances as InformationDistances
 from .algorithms.baselines import bpc as bpc
@@ -22,6 +23,7 @@ from .conformance import write_vectors as write_vectors
 from .discovery import discover as discover
 from .distances import information_distances as information_distances
 from .explanations import explain as explain
+from .explanations import run_page as run_page
 from .formats import Model as Model
 from .formats import load_graph as load_graph
 from .formats import load_model as load_model
@@ -50,13 +52,16 @@ from .oracles import Trek as Trek
 from .oracles import UnanswerableError as UnanswerableError
 from .oracles import Verdict as Verdict
 from .oracles import check_certificate as check_certificate
+from .pictures import Picture as Picture
 from .pictures import draw as draw
 from .recovery import Recovery as Recovery
 from .recovery import recover as recover
 from .simulation import simulate as simulate
 from .tables import read_table as read_table
 from .theory.census import census as census
+from .theory.census import minimal_structures as minimal_structures
 from .theory.claims import Claim as Claim
+from .theory.claims import all_claims as all_claims
 from .theory.claims import claim as claim
 from .theory.classes import classify as classify
 from .theory.classes import is_minimal as is_minimal
