@@ -76,7 +76,7 @@ def _read_edge(line: str, draft: Draft) -> None:
     left, mark, right = map(str.strip, parts)
     if right not in draft.nodes:
         # Tetrad may add the edge's properties, and how often a bootstrap found it.
-        right = re.sub(r"(?<!\s)(\s+(dd|pd|nl|pl)\b)*(\s+\[.*)?$", "", right, count=1)
+        right = re.sub(r"(?<!\s)(\s+(dd|pd|nl|pl)\b){0,2}(\s+\[.*)?$", "", right, count=1)
     for name in (left, right):
         if name not in draft.nodes:
             raise InputError(f"{name!r} is not among the nodes.{suggestion(name, draft.nodes)}")

@@ -37,6 +37,11 @@ def test_the_latents_come_back_under_their_true_names():
     assert recover(truth).result.structure == truth
 
 
+def test_an_extra_edge_that_is_undecided_is_no_arrow():
+    extra = [line for line in recover(gallery.load("case-1"), "clrg").objections if "extra" in line]
+    assert " -- " in str(extra) and "->" not in str(extra)
+
+
 def test_observed_parents_reach_peel():
     truth = parse("F [latent] F -> {a b c d} d -> e").graph
     assert recover(truth, observed_parents=True).matches

@@ -71,7 +71,8 @@ def _find_pattern(tetrads: Tetrads, variables: Sequence[str], progress: Progress
     pattern: nx.Graph[int] = nx.Graph()
     pairs = list(combinations(enumerate(variables), 2))
     for done, ((i, x), (j, y)) in enumerate(pairs, 1):
-        if tetrads.linked(x, y) and tetrads.partners(x, y) and not tetrads.share_no_parent(x, y):
+        candidates = not tetrads.screened_off(x, y) and tetrads.partners(x, y)
+        if candidates and not tetrads.share_no_parent(x, y):
             pattern.add_edge(i, j)
         progress(done, len(pairs))
     cliques = sorted(sorted(clique) for clique in nx.find_cliques(pattern) if len(clique) >= 3)

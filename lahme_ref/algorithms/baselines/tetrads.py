@@ -20,15 +20,23 @@ class Tetrads:
         # The rules look each tetrad up many times over.
         self.vanishes = cache(lambda a, b, c, d: self.verdict(a, b, c, d).holds)
         self.partners = cache(self._partners)
-        self._linked = {pair for pair in permutations(variables, 2) if self._covary(*pair)}
+        self._linked = {
+            (x, y)
+            for x, y in permutations(variables, 2)
+            if not oracle.ask(RankQuestion([x], [y], 0))
+        }
 
     def verdict(self, a: str, b: str, c: str, d: str) -> Verdict:
         """Whether Σ[{a, b}, {c, d}] is singular."""
         return self._oracle.ask(RankQuestion((a, b), (c, d), 1))
 
     def linked(self, *names: str) -> bool:
-        """Whether they are distinct, and each two are correlated, also given any one variable."""
+        """Whether they are distinct, and each two are correlated."""
         return self._linked.issuperset(combinations(names, 2))
+
+    def screened_off(self, x: str, y: str) -> bool:
+        """Whether the two are uncorrelated, as they are or given some third variable."""
+        return not self.linked(x, y) or any(self.vanishes(x, z, y, z) for z in self._others(x, y))
 
     def all_vanish(self, *quartet: str) -> bool:
         """Whether all three tetrads of the quartet do."""
@@ -37,8 +45,13 @@ class Tetrads:
         )
 
     def one_factor(self, *quartet: str) -> bool:
-        """Whether one hidden node explains all the correlations of the four."""
-        return self.linked(*quartet) and self.all_vanish(*quartet)
+        """Whether one node explains all the correlations of the four, and is not one of them."""
+        if not (self.linked(*quartet) and self.all_vanish(*quartet)):
+            return False
+        return not any(
+            all(self.vanishes(a, z, b, z) for a, b in combinations(quartet, 2) if z not in (a, b))
+            for z in quartet
+        )
 
     def share_no_parent(self, x: str, y: str) -> bool:
         """Whether one of the three rules applies."""
@@ -71,9 +84,16 @@ class Tetrads:
             if self.partners(x, x2) and self.partners(y, y2)
             if self.vanishes(x, x2, y, y2) and not self.vanishes(x, y, x2, y2)
             for x3 in self._others(x, x2, y, y2)
-            if self.vanishes(x, x3, x2, y2)
+            if self._shares_choke(x, x3, x2, y2)
             for y3 in self._others(x, x2, x3, y, y2)
-            if self.vanishes(y, y3, x2, y2)
+            if self._shares_choke(y, y3, x2, y2)
+        )
+
+    def _shares_choke(self, a: str, b: str, c: str, d: str) -> bool:
+        """Whether a choke point lies between {a, b} and {c, d}, and is neither a nor b."""
+        return self.vanishes(a, b, c, d) and not any(
+            self.vanishes(z, other, z, c) and self.vanishes(z, other, z, d)
+            for z, other in ((a, b), (b, a))
         )
 
     def _cs3(self, x: str, y: str) -> bool:
@@ -85,11 +105,6 @@ class Tetrads:
             if x2 != y3 and not self.vanishes(x, y3, x2, y2)
             for x3 in x3s
         )
-
-    def _covary(self, x: str, y: str) -> bool:
-        if self._oracle.ask(RankQuestion([x], [y], 0)):
-            return False
-        return not any(self.verdict(x, given, y, given) for given in self._others(x, y))
 
     def _others(self, *names: str) -> list[str]:
         return [name for name in self._variables if name not in names]

@@ -47,11 +47,13 @@ def latent_trees(draw: st.DrawFn) -> Structure:
 
 @st.composite
 def impure_measurement_models(draw: st.DrawFn) -> Structure:
-    """Measurement models with cross-loadings, and with direct edges among the indicators."""
-    pure = draw(strategies.measurement_models(3, 10, min_indicators=3))
+    """Measurement models with cross-loadings, direct edges, and children of the indicators."""
+    pure = draw(strategies.measurement_models(3, 9, min_indicators=3))
     impurities = [*product(pure.latents, pure.observed), *combinations(pure.observed, 2)]
     extra = draw(st.lists(st.sampled_from(impurities), max_size=3))
-    return Structure([*pure.edges, *extra], pure.latents)
+    echoed = draw(st.lists(st.sampled_from(pure.observed), max_size=2))
+    echoes = [(parent, f"Y{number + 1}") for number, parent in enumerate(echoed)]
+    return Structure([*pure.edges, *extra, *echoes], pure.latents)
 
 
 @st.composite
@@ -135,14 +137,14 @@ def bpc_impure(graph: Structure) -> None:
 
 @claim(
     "bpc-rules",
-    statement="Two variables to which CS1, CS2 or CS3 applies have no parent in common.",
+    statement="CS1, CS2 and CS3 never part siblings that no third variable screens off.",
     structures=impure_measurement_models(),
     page=_PAGE,
 )
 def bpc_rules(graph: Structure) -> None:
     tetrads = Tetrads(CachingOracle(GraphicalOracle(graph)), graph.observed)
     for x, y in combinations(graph.observed, 2):
-        if set(graph.parents(x)) & set(graph.parents(y)) and tetrads.linked(x, y):
+        if set(graph.parents(x)) & set(graph.parents(y)) and not tetrads.screened_off(x, y):
             assert not tetrads.share_no_parent(x, y), f"a rule parts {x} from {y}"
 
 

@@ -77,6 +77,8 @@ def test_counterexample_bpc_misses_a_cluster_of_three_that_stands_alone():
         ("F -> {x a b} G -> {y c d} H [latent] H -> {b d}", True),
         ("F -> {x a b} G -> {y c d} H [latent] H -> {a b c d}", False),
         ("F -> {x y a b} G -> {c d}", False),
+        ("F -> {x y a b} x -> {c d}", False),
+        ("F -> {x a b y} G -> {y c d e} y -> f", False),
     ],
 )
 def test_the_rules_part_indicators_of_different_latents(text, parted):
