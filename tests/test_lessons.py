@@ -31,6 +31,8 @@ def test_lesson(lesson, tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     pictures = [o for o in outputs if {"image/svg+xml", "image/png"} & set(o.get("data", ()))]
     assert len(pictures) >= 3
+    if lesson == "5-finite-samples":  # Its text promises both, and both rest on data.
+        assert all(words in str(pictures) for words in ("Matches the truth", "direction undecided"))
     marks = ["Not answered", "Right", "Not yet"]
     given = [mark for o in outputs for mark in marks if o.get("text", "").startswith(mark)]
     assert given == [mark for mark in marks for _ in wrong]

@@ -36,6 +36,15 @@ def introduction(result: Result) -> str:
             " A variable is active while its parents are sought. No question can name a latent, "
             "so observed variables below it stand for it."
         )
+    asked = {
+        name
+        for d in result.decisions
+        for v in d.evidence
+        if v.question
+        for name in v.question.names
+    }
+    if asked.difference(result.structure.observed):
+        start += " A name in square brackets pools several of them, to average their noise away."
     return start
 
 
@@ -51,7 +60,7 @@ def told_decision(decision: Decision, open_edges: Collection[Edge]) -> str:
     """The conclusion, with what a reader must know before relying on it."""
     sentences = [conclusion_of(decision)]
     if any(edge in open_edges for edge in decision.added_edges):
-        sentences.append("An edge written -- is left without a direction in the end.")
+        sentences.append("The direction stays undecided.")
     if decision.forced:
         sentences.append("Forced: this step was taken although its test rejected it.")
     return " ".join(sentences)
@@ -59,12 +68,14 @@ def told_decision(decision: Decision, open_edges: Collection[Edge]) -> str:
 
 def changes(decision: Decision, open_edges: Collection[Edge]) -> str:
     """What the decision did to the graph."""
+    removed = [edge for edge in decision.removed_edges if edge[::-1] not in decision.added_edges]
     parts = {
         "removes": [
             *map(quoted, decision.removed_latents),
-            *edge_lines(decision.removed_edges, open_edges),
+            *edge_lines(removed, open_edges),
         ],
-        "adds": edge_lines(decision.added_edges, open_edges) or decision.added_latents,
+        rule_of(decision).verb: edge_lines(decision.added_edges, open_edges)
+        or decision.added_latents,
     }
     return ", and ".join(f"{verb} {'; '.join(items)}" for verb, items in parts.items() if items)
 

@@ -21,6 +21,8 @@ class Rule(NamedTuple):
     title: str
     conclusion: str
     lesson: str = ""
+    verb: str = "adds"
+    """What the step does with the edges that it records as added."""
 
 
 _SAME_PARENT = "Two clusters have the same parent if their members, taken in pairs, pass GIN too."
@@ -78,15 +80,15 @@ _PEEL = {
     "attach": Rule(
         "Attach",
         "{first} has no child left, and {its_parents}.",
-        "If what is left of a variable, once some active latents are taken out, is independent of "
+        "If what is left of a variable, once some active latents are taken out, is unrelated to "
         "all other active variables, then it is a leaf and those latents are its parents "
         "(Lemma B of proofs_notes/peel.md).",
     ),
     "introduce": Rule(
         "Introduce",
         "{all} gets a new latent, {new}.",
-        "Once nothing attaches, a pair that follows GIN against the rest, with no edge between "
-        "the two, has a parent that is not yet known (Lemmas C and D).",
+        "Once nothing attaches, a pair that one variable cuts off from the rest, with no edge "
+        "between the two, has a parent not yet known (Lemmas C and D of proofs_notes/peel.md).",
     ),
     "fold": Rule(
         "Fold",
@@ -98,6 +100,7 @@ _PEEL = {
         "Orient",
         "The edge between {first} and {rest} is tested for its direction.",
         "On data, directions are settled last, by the GIN tests that tell them apart.",
+        verb="gives",
     ),
     "dissolve": Rule(
         "Dissolve",
