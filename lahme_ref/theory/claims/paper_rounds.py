@@ -68,7 +68,10 @@ def rounds(graph: Structure) -> Iterator[Round]:
         }
         stage = Round(graph, active, dict(found), clusters, lone)
         yield stage
-        moves = {**clusters, **{(child,): parent for child, parent in lone.items()}}
+        moves: dict[Group, str] = {
+            **clusters,
+            **{(child,): parent for child, parent in lone.items()},
+        }
         if not moves:
             return
         for group, parent in moves.items():
@@ -108,11 +111,12 @@ def hierarchies(draw: st.DrawFn, *, nested: bool) -> Structure:
         if height == 0:
             return f"X{next(observed_names)}"
         latent = f"L{next(latent_names)}"
-        pure = [grow(draw(st.integers(0, height - 1))) for _ in range(fewest)]
+        heights = st.sampled_from([0, min(1, height - 1), height - 1, height - 1])
+        pure = [grow(draw(heights)) for _ in range(fewest)]
         linked = [] if nested else [child for child in pure if child.startswith("L")]
         for _ in range(draw(st.sampled_from([0, 1, 2, 3, 2, 3])) if height > 1 else 0):
             child = grow(1)
-            edges.extend((cause, child) for cause in linked if draw(st.integers(0, 2)))
+            edges.extend((cause, child) for cause in linked if draw(st.integers(0, 3)))
             linked.append(child)
         edges.extend((latent, child) for child in dict.fromkeys(pure + linked))
         return latent

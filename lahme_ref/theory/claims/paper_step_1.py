@@ -182,7 +182,7 @@ def corollary_1_repaired(graph: Structure) -> None:
         held = stage.variables(oracle)
         pure_members = {v: p for c, p in stage.clusters.items() if stage.is_pure(c) for v in c}
         singles = {(v,): parent for v, parent in {**pure_members, **stage.lone_children}.items()}
-        for new, parent in {**stage.clusters, **singles}.items():
+        for new, parent in [*stage.clusters.items(), *singles.items()]:
             for latent in (v for v in _without(stage.active, new) if v in stage.found):
                 fit = merging.corollary_1(
                     (*held.values(),), held[latent], _cluster(stage, held, new)
