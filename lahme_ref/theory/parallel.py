@@ -61,7 +61,7 @@ def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs Dask: pip install 'lahme-ref[dask]'.") from None
+        raise InputError("A scheduler needs Dask. In the clone: pip install '.[dask]'.") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -134,10 +134,12 @@ def _ranks(graph: Structure) -> tuple[Table, Table]:
     # A childless variable on both sides is a route by itself, and must be cut.
     for bit, name in enumerate(graph.observed):
         if name not in inner:
-            split = (1 << size - bit - 1, 2, 1 << bit) * 2
-            rs, ks = r.reshape(split), k.reshape(split)
-            rs[:, 1, :, :, 1] = 1 + np.minimum(rs[:, 0, :, :, 1], rs[:, 1, :, :, 0])
-            ks[:, 1, :, :, 1] = 1 + ks[:, 0, :, :, 1]
+            step, in_b = 1 << bit, _membership(size)[:, bit].astype(np.int8)
+            r_out, r_in = np.moveaxis(r.reshape(-1, 2, step, 1 << size), 1, 0)  # By it being in A.
+            k_out, k_in = np.moveaxis(k.reshape(-1, 2, step, 1 << size), 1, 0)
+            # Whole rows times a mask are much faster than the chosen columns alone.
+            r_in += in_b * (1 + np.minimum(r_out, np.roll(r_in, step, axis=-1)) - r_in)
+            k_in += in_b * (1 + k_out - k_in)
     return r, k
 
 
