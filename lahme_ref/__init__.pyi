@@ -15,11 +15,17 @@ from .algorithms.lahme import lahme as lahme
 from .algorithms.peel import peel as peel
 from .algorithms.result import Decision as Decision
 from .algorithms.result import Result as Result
+from .algorithms.run import Run as Run
+from .conformance import verify as verify
 from .conformance import verify_algorithm as verify_algorithm
 from .conformance import verify_learner as verify_learner
 from .conformance import verify_oracle as verify_oracle
 from .conformance import verify_test as verify_test
 from .conformance import write_vectors as write_vectors
+from .constraints import confirm_constraints as confirm_constraints
+from .constraints import implied_constraints as implied_constraints
+from .discovery import bootstrap as bootstrap
+from .discovery import check_model as check_model
 from .discovery import discover as discover
 from .distances import information_distances as information_distances
 from .explanations import explain as explain
@@ -57,6 +63,7 @@ from .pictures import draw as draw
 from .recovery import Recovery as Recovery
 from .recovery import recover as recover
 from .simulation import simulate as simulate
+from .tables import read_covariance as read_covariance
 from .tables import read_table as read_table
 from .theory.census import census as census
 from .theory.census import minimal_structures as minimal_structures

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import lahme_ref
+
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("proofs_notes/*.md")])
 
@@ -40,3 +42,13 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_has_every_public_name():
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in lahme_ref.__all__ if not re.search(rf"`{name}\b", reference)] == []
+
+
+def test_the_readme_lists_every_page_of_the_manual():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [name(page) for page in ROOT.glob("docs/*.md") if f"({name(page)})" not in readme] == []
