@@ -25,7 +25,8 @@ def write(model: Model) -> str:
     terms = dict.fromkeys(model.arrows, "")
     for edge in terms.keys() & model.coefficients.keys():
         terms[edge] = repr(float(model.coefficients[edge])).replace("e+", "e") + "*"
-    kept = [node for node in graph.nodes if node not in left_out]
+    kept = [node for node in graph.nodes if graph.neighbours(node)]
+    kept += [node for node in lonely if node not in left_out]
     terms |= {(kept[0], node): "0*" for node in _in_need_of_a_path(model, kept)}
     loadings, regressions = _by_operator(terms, graph)
     unmodelled = ", ".join(natural_order(left_out))

@@ -78,9 +78,10 @@ def test_each_awkward_name_is_kept_or_refused_by_name(format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_the_gallery_and_feedback_come_back(format):
+def test_the_gallery_feedback_and_lone_nodes_come_back(format):
     loop = FeedbackGraph([("F", "G"), ("G", "F"), ("F", "a"), ("G", "b")], ["F", "G"])
-    for graph in [loop, *map(gallery.load, gallery.names())]:
+    lonely_first = Structure([("b", "c")], observed=["a"])
+    for graph in [loop, lonely_first, *map(gallery.load, gallery.names())]:
         assert parse(render(graph, format), format) == Model(graph)
 
 
