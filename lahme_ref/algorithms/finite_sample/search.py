@@ -1,0 +1,100 @@
+"""The loop of `peel` on data: take the best move rather than the first, and then revise.
+
+The exact algorithm trusts every answer. Here a test may pass for want of power or fail by chance,
+so the moves compete by surprise, simple ones before complex ones. Directions are the weakest part
+of the evidence, and are settled last, on the whole graph.
+
+Fed exact answers, these rules recover a sealed structure too:
+
+>>> from lahme_ref import GraphicalOracle, gallery
+>>> truth = gallery.load("figure-1")
+>>> search(Run("peel", GraphicalOracle(truth))).structure.matches(truth)
+True
+"""
+
+import math
+from collections.abc import Iterator
+
+from lahme_ref.algorithms.finite_sample import parents
+from lahme_ref.algorithms.finite_sample.directions import orient
+from lahme_ref.algorithms.finite_sample.frontier import Move, PooledFrontier
+from lahme_ref.algorithms.finite_sample.pairs import Pairs
+from lahme_ref.algorithms.finite_sample.triangles import dissolve
+from lahme_ref.algorithms.result import Result
+from lahme_ref.algorithms.run import Run
+from lahme_ref.progress import Progress, silent
+
+
+def search(
+    run: Run, *, observed_parents: bool = False, use_gin: bool = True, progress: Progress = silent
+) -> Result:
+    """Build the structure. Without GIN, no direction between possible parents is decided."""
+    frontier = PooledFrontier(run, observed_parents=observed_parents, use_gin=use_gin)
+    _peel(frontier, progress)
+    warnings = []
+    if use_gin:
+        with run.step("orient"):
+            orient(frontier)
+        with run.step("dissolve"):
+            warnings += dissolve(frontier)
+    else:
+        frontier.undecided = {edge for edge in run.edges if frontier.may_be_parent(edge[1])}
+    progress(len(run.oracle.variables), len(run.oracle.variables))
+    unplaced = frontier.active if len(frontier.active) > 1 else []
+    linked = {node for edge in run.edges for node in edge}
+    return run.result(
+        unplaced=unplaced,
+        independent=set(run.oracle.variables) - linked - set(unplaced),
+        undecided=frontier.undecided,
+        warnings=[*warnings, *_unproven_latents(frontier)],
+    )
+
+
+def _peel(frontier: PooledFrontier, progress: Progress) -> None:
+    pairs, changed, total = Pairs(frontier), tuple(frontier.active), len(frontier.active)
+    while len(frontier.active) > 1:
+        with frontier.run.step("attach"):
+            frontier.retire(changed)
+        progress(total - len(frontier.active), total)
+        if (move := _best_move(frontier, pairs)) is None:
+            return
+        with frontier.run.step("attach" if move.parents else "introduce"):
+            if len(move.parents) > 1:
+                frontier.undecided.update(parents.undecided_edges(frontier, move))
+            changed = frontier.take(move)
+        # A child of several parents may have been all that kept some other pair from hanging.
+        pairs.forget(frontier.active if len(changed) > 1 else changed)
+        frontier.run.next_round()
+
+
+def _best_move(frontier: PooledFrontier, pairs: Pairs) -> Move | None:
+    """The best move of a tree that passes its tests; failing that, the best of any kind."""
+    moves = []
+    with frontier.run.step("introduce"):
+        for move in pairs.moves():
+            if move.holds:
+                return move
+            moves.append(move)
+    with frontier.run.step("attach"):
+        moves += parents.moves(frontier)
+        # An exact refusal is infinitely surprising, and is never overruled.
+        possible = (move for move in moves if move.surprise < math.inf)
+        return min(possible, key=frontier.order, default=None)
+
+
+def _unproven_latents(frontier: PooledFrontier) -> Iterator[str]:
+    """Warn of the stars that only GIN could have told from triangles, where it has no say."""
+    structure = frontier.run.structure()
+    in_doubt = {node for edge in frontier.undecided for node in edge}
+    stars = [
+        latent
+        for latent in structure.latents
+        if latent in in_doubt
+        and len(around := structure.neighbours(latent)) == 3
+        and len(frontier.run.latents.intersection(around)) > 1
+    ]
+    if stars:
+        yield (
+            "Covariances cannot tell a latent with three neighbours from direct edges among the "
+            f"three, so the data do not prove {', '.join(stars)}."
+        )

@@ -1,0 +1,72 @@
+"""Stars that are really triangles.
+
+    star:  c -> H,  H -> a,  H -> b        triangle:  c -> a,  c -> b,  a -> b
+
+The two have the same rank constraints, so the search builds the star. In the triangle, c and a
+account for b, which GIN can test. But a test without power passes too. So the star gives way if
+that test holds and its mirror image, with b as the cause, fails. Where both hold, the simpler
+model is kept: among latents the triangle, and otherwise the star, whose b is a pure indicator.
+"""
+
+from collections.abc import Iterator
+from itertools import permutations, product
+
+from lahme_ref.algorithms.finite_sample.forest import Forest
+from lahme_ref.algorithms.finite_sample.frontier import PooledFrontier
+from lahme_ref.algorithms.finite_sample.readings import ODDS, Reading, limit, read, strict_limit
+from oracle.graphs.structure import Edge
+from oracle.names import natural_order
+
+
+def dissolve(frontier: PooledFrontier) -> Iterator[str]:
+    """Replace the stars that are triangles. Yields a warning where the data allow both."""
+    run, oracle = frontier.run, frontier.oracle
+    for hub in [latent for decision in run.decisions for latent in decision.added_latents]:
+        if not (tests := _triangle_tests(frontier, hub)):
+            continue
+        causes = [edge for edge in tests if frontier.may_be_parent(edge[0])]
+        a, b = min(causes, key=lambda edge: tests[edge].surprise)
+        (top,) = (parent for parent, child in run.edges if child == hub)
+        if tests[a, b].surprise > strict_limit(oracle):
+            continue
+        lead = tests[b, a].surprise - tests[a, b].surprise
+        if lead <= limit(oracle):
+            if (top, hub) in frontier.undecided:
+                continue  # GIN has no power here, and the search warns of that
+            if not run.latents >= {a, b}:
+                yield f"The data do not show that {hub} exists: {top} and {a} may both cause {b}."
+                continue
+            yield f"The data allow a further latent between {top} and its children {a} and {b}."
+        edges = [(top, a), (top, b), (a, b)]
+        in_doubt = [*edges[:2] * ((top, hub) in frontier.undecided), *edges[2:] * (lead < ODDS)]
+        evidence = tests[a, b].verdicts + tests[b, a].verdicts
+        run.decide(
+            "dissolve", [hub, a, b], evidence=evidence, remove_latents=[hub], add_edges=edges
+        )
+        frontier.undecided.update(edge for edge in in_doubt if frontier.may_be_parent(edge[1]))
+        frontier.undecided &= run.edges
+
+
+def _triangle_tests(frontier: PooledFrontier, hub: str) -> dict[Edge, Reading]:
+    """The test of each direction for the edge between the hub's children, if it is a star."""
+    run, forest = frontier.run, Forest(frontier.run)
+    above = [parent for parent, child in run.edges if child == hub]
+    pair = natural_order(child for parent, child in run.edges if parent == hub)
+    if (len(above), len(pair), len(forest.neighbours[hub])) != (1, 2, 3):
+        return {}
+    # Neither of the pair would be sealed in a triangle, so the top needs two other children.
+    top = forest.halves(above[0], hub, *(p for p, child in run.edges if child == above[0]))
+    halves = {member: forest.halves(member, hub) for member in pair}
+    if top is None or not any(map(frontier.may_be_parent, pair)):
+        return {}
+    tests = {}
+    for a, b in permutations(pair):
+        if (cause := halves[a]) is None:
+            return {}
+        effect, pool = forest.columns(b, without=hub), frontier.oracle.pool
+        verdicts = (
+            frontier.oracle.gin(map(pool, [top_z, a_z]), map(pool, [top_y, a_y, effect]))
+            for (top_y, top_z), (a_y, a_z) in product([top, top[::-1]], [cause, cause[::-1]])
+        )
+        tests[a, b] = read(frontier.oracle, verdicts)
+    return tests
