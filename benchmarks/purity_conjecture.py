@@ -37,7 +37,7 @@ def tally(factors, kind, draws):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400)
+    parser.add_argument("--draws", type=int, default=200)
     draws = parser.parse_args().draws
     print("| Impurities | FOFC | FTFC |\n|---|---|---|")
     for kind in IMPURITIES:

@@ -47,7 +47,7 @@ def score(clusters, truth):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=50)
+    parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--rows", type=int, nargs="+", default=[1000, 10_000])
     options = parser.parse_args()

@@ -25,7 +25,7 @@ from oracle.interface import ConstraintOracle
 from oracle.questions import RankQuestion
 
 MOST_SPLITS = 1_000_000
-"""The tetrads of 54 variables, or the sextads of 23."""
+"""The tetrads of 54 variables, or the sextads of 22."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,9 @@ def fit_cluster(
     try:
         import semopy
     except ImportError:
-        raise InputError("Fitting a model needs semopy: install lahme-ref[semopy].") from None
+        raise InputError(
+            "Fitting a model needs semopy: in the clone, pip install '.[semopy]'."
+        ) from None
     import pandas as pd
 
     from oracle.statistical.moments import chi_square_surprise

@@ -120,7 +120,8 @@ def _orient(
         return frozenset((a, b)) in adjacent
 
     def follows(a: Group, b: Group) -> bool:
-        beside = [c for c in arrows.pred[b] if near(a, c) and not arrows.has_edge(a, c)]
+        directed = {*arrows.pred[a], *arrows.succ[a]}
+        beside = [c for c in arrows.pred[b] if near(a, c) and c not in directed]
         return (
             any(not near(c, b) for c in arrows.pred[a])
             or nx.has_path(arrows, a, b)

@@ -1,5 +1,7 @@
 """The two-factor slides on clusters: what is found, and how pure it is (slides 25 to 46)."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations, product
 
 from hypothesis import strategies as st
@@ -20,11 +22,13 @@ Model = tuple[Structure, int]
 _ADDED = ("cross-loading", "direct-edge", "shared-cause")
 
 
-def _with_factors(graphs: st.SearchStrategy[Structure], factors: int) -> st.SearchStrategy[Model]:
-    return st.tuples(graphs, st.just(factors))
+def _with_factors(
+    graphs: Callable[[int], st.SearchStrategy[Structure]], factors: Sequence[int] = (1, 2)
+) -> st.SearchStrategy[Model]:
+    return st.one_of([st.tuples(graphs(number), st.just(number)) for number in factors])
 
 
-_PURE = _with_factors(n_factor_models(1, 4), 1) | _with_factors(n_factor_models(2), 2)
+_SMALL = partial(impure_n_factor_models, max_clusters=2, max_spare=1)
 
 
 def _clusters(graph: Structure, factors: int) -> tuple[tuple[str, ...], ...]:
@@ -40,7 +44,7 @@ def _output_is_pure(model: Model) -> None:
 @claim(
     "pure-clusters",
     statement="FOFC and FTFC return exactly the clusters of a pure model.",
-    structures=_PURE,
+    structures=_with_factors(n_factor_models),
     page="factor-clusters.md",
 )
 def pure_clusters(model: Model) -> bool:
@@ -50,9 +54,7 @@ def pure_clusters(model: Model) -> bool:
 @claim(
     "screening",
     statement="Choked triples make a pentuple good; the converse holds if its splits have rank 2.",
-    structures=st.one_of(
-        _with_factors(impure_n_factor_models(n, 2, 1, max_impurities=2), n) for n in (1, 2)
-    ),
+    structures=_with_factors(_SMALL),
     page="factor-clusters.md",
 )
 def screening(model: Model) -> None:
@@ -71,9 +73,8 @@ def screening(model: Model) -> None:
 @claim(
     "anchored-clusters",
     statement="With 2n + 1 pure indicators a cluster, all are found and the output is pure.",
-    structures=st.one_of(
-        _with_factors(impure_n_factor_models(n, kinds=_ADDED, max_impurities=5, keep_pure=True), n)
-        for n in (1, 2)
+    structures=_with_factors(
+        partial(impure_n_factor_models, kinds=_ADDED, max_impurities=5, keep_pure=True)
     ),
     page="purity-conjecture.md",
 )
@@ -98,7 +99,7 @@ def _untouched(graph: Structure, name: str) -> bool:
 purity_conjecture = claim(
     "purity-conjecture",
     statement="Without spiders and colliders, the output of FTFC is a pure two-factor model.",
-    structures=_with_factors(impure_n_factor_models(2, 2, 1), 2),
+    structures=_with_factors(_SMALL, [2]),
     holds=False,
     page="purity-conjecture.md",
 )(_output_is_pure)
@@ -106,7 +107,7 @@ purity_conjecture = claim(
 purity_with_one_factor = claim(
     "purity-with-one-factor",
     statement="The output of FOFC is a pure one-factor model.",
-    structures=_with_factors(impure_n_factor_models(1, 2, 1), 1),
+    structures=_with_factors(_SMALL, [1]),
     holds=False,
     page="purity-conjecture.md",
 )(_output_is_pure)

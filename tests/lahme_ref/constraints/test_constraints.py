@@ -201,5 +201,5 @@ def test_on_data_both_remedies_reject_the_impure_models_only(name):
 
 def test_without_semopy_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "semopy", None)
-    with pytest.raises(InputError, match=r"lahme-ref\[semopy\]"):
+    with pytest.raises(InputError, match=r"\[semopy\]"):
         fit_cluster(normal_data(TWO_FACTORS), SIX)

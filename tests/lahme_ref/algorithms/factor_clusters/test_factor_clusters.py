@@ -180,6 +180,12 @@ def test_the_second_step_directs_a_collider_and_what_follows_from_it():
     assert result.structure.matches(truth) and not result.undecided
 
 
+def test_an_edge_between_two_colliders_with_the_same_parents_stays_undecided():
+    truth = model("L1 L2 -> L3 L4; L3 -> L4 g h i; L1 -> a b c; L2 -> d e f; L4 -> j k l")
+    result = fofc(GraphicalOracle(truth), structural=True)
+    assert [set(edge) for edge in result.undecided] == [{"L3", "L4"}]
+
+
 def test_two_factor_clusters_are_linked_and_get_no_edges():
     chain = model(TWO_CLUSTERS + "; L5 L6 -> m n o p q; L3 -> L5; L4 -> L6")
     result = ftfc(GraphicalOracle(chain), structural=True)
