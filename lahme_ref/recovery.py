@@ -22,7 +22,7 @@ from lahme_ref.methods import find_method, run_method
 from oracle.display import Displayed
 from oracle.exact.graphical import GraphicalOracle
 from oracle.graphs.difference import Difference
-from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure, edge_order
+from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure
 from oracle.questions import braces
 
 
@@ -75,9 +75,9 @@ def recover(
         objections = [*_cluster_objections(result, truth, chosen.factors)]
         objections = objections or [*_latent_objections(result, truth, difference)]
     elif compared == "skeleton":
-        objections = _lines(replace(difference, reversed_edges=(), undecided_edges=()), result)
+        objections = _lines(replace(difference, reversed_edges=(), undecided_edges=()))
     else:
-        objections = _lines(difference, result)
+        objections = _lines(difference)
     return Recovery(truth, result, difference, not objections, compared, tuple(objections))
 
 
@@ -125,8 +125,7 @@ def _latent_objections(result: Result, truth: CausalGraph, difference: Differenc
     if _links_latents(result):
         missing, extra = map(among_latents, (difference.missing_edges, difference.extra_edges))
         yield from _lines(
-            replace(difference, missing_edges=missing, extra_edges=extra, undecided_edges=()),
-            result,
+            replace(difference, missing_edges=missing, extra_edges=extra, undecided_edges=())
         )
     tier = {latent: rank for rank, latents in enumerate(result.order) for latent in latents}
     children = result.structure.children
@@ -147,11 +146,5 @@ def _links_latents(result: Result) -> bool:
     return bool(result.clusters) and not result.measurement_only
 
 
-def _lines(difference: Difference, result: Result) -> list[str]:
-    """The difference in words, with no arrow for an extra edge that the result left undecided."""
-    name = difference.renaming
-    undecided = {(name.get(a, a), name.get(b, b)) for a, b in result.undecided}
-    lines = [f"{a} -- {b}" for a, b in difference.extra_edges if (a, b) in undecided]
-    rest = replace(difference, extra_edges=edge_order(set(difference.extra_edges) - undecided))
-    extra = [f"extra undecided edges: {', '.join(lines)}"] if lines else []
-    return (str(rest).split("\n") if rest else []) + extra
+def _lines(difference: Difference) -> list[str]:
+    return str(difference).split("\n") if difference else []

@@ -33,13 +33,15 @@ class Difference:
     reversed_edges: tuple[Edge, ...]
     undecided_edges: tuple[Edge, ...]
     renaming: Mapping[str, str]
+    arrowless: frozenset[Edge] = frozenset()
+    """The extra edges that were found without a direction."""
 
     def __bool__(self) -> bool:
         return any(self.to_json().values())
 
     def __str__(self) -> str:
         def arrows(edges: Iterable[Edge], arrow: str = "->") -> list[str]:
-            return [f"{cause} {arrow} {effect}" for cause, effect in edges]
+            return [f"{a} {'--' if (a, b) in self.arrowless else arrow} {b}" for a, b in edges]
 
         parts = {
             "missing latents": self.missing_latents,
@@ -61,7 +63,7 @@ class Difference:
                 item if isinstance(item, str) else list(item) for item in getattr(self, field.name)
             ]
             for field in fields(self)
-            if field.name != "renaming"
+            if field.name not in ("renaming", "arrowless")
         }
 
 
@@ -86,16 +88,18 @@ def difference(
     true_edges, edges, open_edges = set(truth.edges), translated(found.edges), translated(undecided)
     left_open = true_edges & (open_edges | _flipped(open_edges))
     turned = (true_edges - edges - left_open) & _flipped(edges - true_edges)
+    extra = edges - true_edges - _flipped(turned | left_open)
     return Difference(
         missing_latents=natural_order(set(truth.latents) - set(paired.values())),
         extra_latents=natural_order(set(renaming.values()) - set(paired.values())),
         missing_observed=natural_order(set(truth.observed) - set(found.observed)),
         extra_observed=natural_order(set(found.observed) - set(truth.observed)),
         missing_edges=edge_order(true_edges - edges - turned - left_open),
-        extra_edges=edge_order(edges - true_edges - _flipped(turned | left_open)),
+        extra_edges=edge_order(extra),
         reversed_edges=edge_order(turned),
         undecided_edges=edge_order(left_open),
         renaming=renaming,
+        arrowless=frozenset(extra & open_edges),
     )
 
 

@@ -110,3 +110,8 @@ def test_an_undecided_edge_is_not_called_reversed():
     assert found.difference(truth).reversed_edges == (("L2", "L3"),)
     difference = found.difference(truth, undecided=[("L3", "L2")])
     assert str(difference) == "edges left without a direction: L2 -- L3"
+
+
+def test_an_extra_edge_without_a_direction_is_not_shown_as_an_arrow():
+    found, truth = Structure([("a", "b"), ("b", "c")]), Structure([], observed=["a", "b", "c"])
+    assert str(found.difference(truth, undecided=[("a", "b")])) == "extra edges: a -- b, b -> c"
