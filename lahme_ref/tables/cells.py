@@ -60,7 +60,9 @@ def opening(path: Path, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except ImportError:
-        raise InputError(f"{kind} files need an extra: pip install 'lahme-ref[tables]'") from None
+        raise InputError(
+            f"{kind} files need an extra. In the clone: pip install '.[tables]'"
+        ) from None
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise InputError(f"Cannot read {path} as {kind}: {cause}.") from None

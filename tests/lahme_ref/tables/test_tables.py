@@ -144,7 +144,7 @@ def test_excel_and_parquet(tmp_path, saved, monkeypatch):
     with pytest.raises(InputError, match="as Excel"):
         read_table(saved(CLEAN, "renamed.xlsx"))
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(InputError, match=r"lahme-ref\[tables\]"):
+    with pytest.raises(InputError, match=r"\.\[tables\]"):
         read_table(book)
 
 
