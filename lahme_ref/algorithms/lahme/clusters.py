@@ -86,12 +86,11 @@ def lemma_1(active: Variables, cluster: Variables) -> tuple[Verdict, ...] | None
         tuple(gin([member, t], [*cluster, k]) for member in cluster)
         for k, t in witnesses(active, cluster)
     )
-    # Exact answers that pass either way are unanimous. On data, one witness in many disagrees by
-    # chance, so the majority decides.
+    # One exact witness settles it. On data, one in many disagrees by chance, so they vote.
     heard = [both for both in answers if any(both)]
     for effect in (0, 1):
         against = [(both[1 - effect], both[effect]) for both in heard if not both[effect]]
-        if 2 * len(against) > len(heard):
+        if any(no.certain for _, no in against) or 2 * len(against) > len(heard):
             return min(against, key=lambda both: both[0].surprise)
     return None
 

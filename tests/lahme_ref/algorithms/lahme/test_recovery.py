@@ -103,6 +103,11 @@ def test_independent_parts(arrows):
     assert lahme(GraphicalOracle(truth)).independent == ("X8",)
 
 
+def test_witnesses_from_an_independent_part_do_not_outvote_a_true_one(arrows):
+    truth = arrows("L1 -> L3 L4 X1 X2; L3 -> L4 X5 X6; L4 -> X7 X8; L2 -> L5 X3 X4; L5 -> X9 X10")
+    assert_recovered(truth, GraphicalOracle(truth))
+
+
 def test_two_variables_are_too_few(arrows):
     result = lahme(GraphicalOracle(arrows("L1 -> X1 X2")))
     assert result.unplaced == ("X1", "X2") and not result.structure.edges
