@@ -29,15 +29,14 @@ def step_1(graph: Structure) -> Structure:
 
 @claim(
     "lemma-2",
-    statement="In a minimal structure, Step 1 finds every latent and each pure child's parent.",
+    statement="In a minimal structure, Step 1 finds the latents, no more and no fewer.",
     structures=strategies.minimal(),
     holds=False,
     page="lemma-2.md",
 )
 def lemma_2(graph: Structure) -> None:
-    lacks = step_1(graph).difference(graph)
-    lost = [e for e in lacks.missing_edges + lacks.reversed_edges if len(graph.parents(e[1])) == 1]
-    assert not (lacks.missing_latents or lacks.extra_latents or lost), str(lacks)
+    found = len(step_1(graph).latents)
+    assert found == len(graph.latents), f"Step 1 finds {found} of {len(graph.latents)} latents"
 
 
 @claim(

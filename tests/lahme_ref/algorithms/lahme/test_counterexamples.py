@@ -25,7 +25,7 @@ COUNTEREXAMPLES = [
     ("proposition-4", "fork", "L3 and L4 each pass"),
     ("proposition-5", "figure-4", "there is no edge L2 -> L4"),
     ("proposition-5-between", "fork", "there is no edge L3 -> L4"),
-    ("lemma-2", "unsealed", "L1 -> X2"),
+    ("lemma-2", "L1 -> L2 X1 X4 X5; L2 -> X2 X3 X4 X5", "finds 1 of 2 latents"),
     ("theorem-1", "unsealed", "L2 -> X1"),
     ("theorem-1", "cross-loading", "L1 -> X5, L2 -> X5"),
     ("theorem-1", "collider", "L1 -> L3, L2 -> L3"),
@@ -44,7 +44,7 @@ def test_the_printed_claim_falls(name, source, reason, arrows):
 
 @pytest.mark.parametrize(
     ("name", "smallest"),
-    [("proposition-1", 5), ("lemma-1", 5), ("proposition-3", 4), ("lemma-2", 4), ("theorem-1", 4)],
+    [("proposition-1", 5), ("lemma-1", 5), ("proposition-3", 4), ("lemma-2", 5), ("theorem-1", 4)],
 )
 def test_no_smaller_minimal_structure_refutes_it(name, smallest):
     survives = [all(map(load_claim(name), minimal_structures(p))) for p in range(3, smallest + 1)]
