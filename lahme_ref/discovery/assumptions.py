@@ -31,8 +31,8 @@ def broken_assumptions(result: Result, oracle: ConstraintOracle) -> Iterator[str
     strained = not result.complete or any(taken.forced for taken in result.decisions)
     if strained and result.method in _ASSUMED:
         yield (
-            f"The data do not fit {result.method}'s model throughout. It assumes linear effects, "
-            f"and that {_ASSUMED[result.method]}."
+            "Some tests disagree with this answer, by chance or because an assumption is broken. "
+            f"{result.method} assumes linear effects, and that {_ASSUMED[result.method]}."
         )
     if result.method in _ASSUMED:
         for name in structure.observed:

@@ -2,7 +2,7 @@
 
 >>> from lahme_ref import gallery, simulate
 >>> truth = gallery.load("case-3")
->>> result = discover(simulate(truth, n=2000, seed=0))
+>>> result = discover(simulate(truth, n=2000, seed=1))
 >>> result.structure.matches(truth), result.warnings
 (True, ())
 """

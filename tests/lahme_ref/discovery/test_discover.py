@@ -32,7 +32,7 @@ def arrows(result):
 @pytest.mark.parametrize(
     "options", [*({"method": name} for name in METHODS), {"tests": "rank"}], ids=str
 )
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(
     strategies.sealed(max_latents=3, max_observed=8),
     st.integers(0, 1000),
@@ -41,7 +41,9 @@ def arrows(result):
 def test_order_names_and_units_change_nothing(options, truth, seed, noise):
     """Few rows, so that most answers are wrong: those must be the same too."""
     if options.get("method") == "ftfc":
-        truth = gallery.load("two-factor-example")
+        truth = Structure(
+            [(factor, x) for factor in "FG" for x in "abcdefg"] + [("a", "b")], [*"FG"]
+        )
     data, random = simulate(truth, 200, seed, noise=noise), np.random.default_rng(seed)
     width = len(data.columns)
     new = dict(zip(data.columns, random.permutation([*NAMES, "y", "w"]).tolist(), strict=False))

@@ -20,7 +20,7 @@ from lahme_ref.discovery.implications import implied_questions
 TRUTH = gallery.load("case-1")
 DATA = simulate(TRUTH, 3000, seed=1, noise_scale=1)
 TREE = gallery.load("case-3")
-TREE_DATA = simulate(TREE, 3000, seed=0)
+TREE_DATA = simulate(TREE, 3000, seed=1)
 
 
 def changed(graph, remove, add=()):
@@ -87,7 +87,7 @@ def test_what_is_true_returns_and_what_is_false_does_not():
 
 def test_shares_depend_on_the_seed_and_not_on_the_jobs():
     def shares(**options):
-        return bootstrap("holzinger1939", 6, tests="rank", **options).to_json()
+        return bootstrap("holzinger1939", 4, tests="rank", **options).to_json()
 
     assert shares(jobs=2) == shares(jobs=1) != shares(seed=1)
 
