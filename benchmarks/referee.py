@@ -37,8 +37,10 @@ def cpu_seconds():
 
 
 def failures_by_seed(kind, target, seeds, **options):
-    start = cpu_seconds()
-    found = {seed: verify(kind, target, seed=seed, **options).failures for seed in seeds}
+    start, found = cpu_seconds(), {}
+    for seed in seeds:
+        found[seed] = verify(kind, target, seed=seed, **options).failures
+        print(f"  seed {seed}: {[one.problem for one in found[seed]]}", file=sys.stderr)
     return found, f"{(cpu_seconds() - start) / len(seeds):.1f} CPU s a run"
 
 

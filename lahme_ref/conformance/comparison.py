@@ -80,6 +80,8 @@ class Comparison:
         if self.aspect == "skeleton":
             difference = replace(difference, reversed_edges=(), undecided_edges=())
         text = str(difference) if difference else "the edges that are left undecided"
+        if self.aspect == "skeleton":
+            text = text.replace(" -> ", " -- ")
         return Exhibit("difference", title, text, difference.to_json())
 
 

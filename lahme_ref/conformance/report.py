@@ -57,7 +57,7 @@ class Failure:
     def __str__(self) -> str:
         parts = [section(exhibit.title, _lines(exhibit.text)) for exhibit in self._exhibits()]
         reproduce = "To reproduce:\n\n" + indent(self.snippet, "    ")
-        return paragraphs(f"Failure ({self.problem}): {self.message}", *parts, reproduce)
+        return paragraphs(_wrapped(f"Failure ({self.problem}): {self.message}"), *parts, reproduce)
 
     def to_json(self) -> dict[str, Any]:
         """The failure as plain data."""
@@ -102,7 +102,7 @@ class Report:
         return f"<Report {' '.join([self._verdict(), *(one.message for one in self.failures)])}>"
 
     def __str__(self) -> str:
-        notes = "\n".join(fill(note, 100, break_on_hyphens=False) for note in self.notes)
+        notes = "\n".join(map(_wrapped, self.notes))
         return paragraphs(table(self.rows), notes, *map(str, self.failures), self._verdict())
 
     def to_json(self) -> dict[str, Any]:
@@ -139,6 +139,10 @@ def table(rows: Sequence[Mapping[str, Any]]) -> str:
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 
 
+def _wrapped(text: str) -> str:
+    return fill(text, 100, break_long_words=False, break_on_hyphens=False)
+
+
 def _cell(value: Any) -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
@@ -157,15 +161,15 @@ def _lines(text: str, most: int = 40) -> list[str]:
 
 def snippet(imports: Sequence[str], source: str, truth: Structure, *statements: str) -> str:
     """A script that binds `subject` and `truth`, and then runs the statements."""
-    edges = fill(
-        ", ".join(repr(edge).replace(" ", "\0") for edge in truth.edges),
-        84,
-        break_long_words=False,
-        break_on_hyphens=False,
-    ).replace("\0", " ")
+    lines = [""]
+    for edge in truth.edges:
+        if len(lines[-1]) > 66:
+            lines.append("")
+        lines[-1] += f"{edge}, "
+    edges = ("\n" + " " * 11).join(line.rstrip() for line in lines).rstrip(",")
     definition = [
         "truth = Structure(",
-        f"    edges=[{indent(edges, ' ' * 11).lstrip()}],",
+        f"    edges=[{edges}],",
         f"    latents={list(truth.latents)},",
         f"    observed={list(truth.observed)},",
         ")",

@@ -4,8 +4,7 @@ Hypothesis shrinks only what it drew itself, and a failure may come from the gal
 a user's file. So the steps here work on the graph.
 
 >>> from lahme_ref import gallery
->>> from lahme_ref.theory.classes import is_minimal
->>> min(len(graph.observed) for graph in filter(is_minimal, smaller(gallery.load("case-3"))))
+>>> min(len(graph.observed) for graph in smaller_in_class(gallery.load("case-3")))
 5
 """
 
@@ -16,6 +15,7 @@ from typing import TypeVar
 
 from lahme_ref.conformance.report import Failure
 from lahme_ref.conformance.subjects.subject import Subject
+from lahme_ref.theory.classes import CLASSES, classify
 from oracle.graphs.structure import Edge, Structure
 
 Case = TypeVar("Case")
@@ -87,6 +87,20 @@ def smaller(graph: Structure) -> Iterator[Structure]:
     yield from (_without(graph, [node]) for node in graph.nodes)
     for edge in graph.edges:
         yield Structure(set(graph.edges) - {edge}, graph.latents, graph.observed)
+
+
+def smaller_in_class(graph: Structure) -> Iterator[Structure]:
+    """Those that ask no more of a method: no wider class, and no new variable without a parent."""
+
+    def demands(structure: Structure) -> tuple[int, set[str]]:
+        width = (*CLASSES, "none").index(classify(structure).name)
+        return width, set(structure.observed).intersection(structure.roots)
+
+    widest, orphans = demands(graph)
+    for candidate in smaller(graph):
+        width, its_orphans = demands(candidate)
+        if candidate.observed and width <= widest and its_orphans <= orphans:
+            yield candidate
 
 
 def _without(graph: Structure, gone: Collection[str], added: Iterable[Edge] = ()) -> Structure:

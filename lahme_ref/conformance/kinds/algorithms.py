@@ -15,7 +15,7 @@ from lahme_ref.algorithms.result import Result
 from lahme_ref.conformance import cases
 from lahme_ref.conformance.comparison import Comparison, as_result
 from lahme_ref.conformance.report import Exhibit, Failure, Report, graph_exhibit, snippet
-from lahme_ref.conformance.shrinking import shrink_and_confirm, smaller
+from lahme_ref.conformance.shrinking import shrink_and_confirm, smaller_in_class
 from lahme_ref.conformance.subjects.process import Misbehaviour
 from lahme_ref.conformance.subjects.relay import RelayOracle
 from lahme_ref.conformance.subjects.subject import TIMEOUT, Subject, Target
@@ -39,10 +39,8 @@ class _Case:
 
     def steps(self) -> Iterator["_Case"]:
         """Smaller cases, in the same class or a narrower one."""
-        widest = _GROUPS.index(classify(self.truth).name)
-        for graph in smaller(self.truth):
-            if graph.observed and _GROUPS.index(classify(graph).name) <= widest:
-                yield _Case(graph, tuple(v for v in self.variables if v in graph.observed))
+        for graph in smaller_in_class(self.truth):
+            yield _Case(graph, tuple(v for v in self.variables if v in graph.observed))
         if self.variables != self.truth.observed:
             yield _Case(self.truth, self.truth.observed)
 

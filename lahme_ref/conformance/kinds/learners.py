@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, combinations
+from operator import itemgetter
 from random import Random
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from scipy.stats import fisher_exact
 
@@ -22,20 +24,19 @@ from lahme_ref.algorithms.result import Result
 from lahme_ref.conformance import cases
 from lahme_ref.conformance.comparison import Comparison, as_result
 from lahme_ref.conformance.report import Exhibit, Failure, Report, graph_exhibit, snippet
-from lahme_ref.conformance.shrinking import remarked, shrink, shrink_and_confirm, smaller
+from lahme_ref.conformance.shrinking import remarked, shrink, shrink_and_confirm, smaller_in_class
 from lahme_ref.conformance.subjects.process import Misbehaviour
 from lahme_ref.conformance.subjects.subject import TIMEOUT, Subject, Target
 from lahme_ref.progress import Progress, silent
 from lahme_ref.simulation import simulate
-from lahme_ref.theory.classes import is_minimal
 from oracle.errors import InputError
 from oracle.graphs.structure import Structure
 from oracle.names import fresh_names
 
 _GALLERY = ("case-1", "case-2", "case-3", "case-4")
-_CHANGED_DRAWS = 3
+_CHANGED_DRAWS = 2
 _REPEATS = 10
-_CHANCE = 2e-4
+_CHANCE, _UNCLEAR = 1e-4, 0.1
 _FEWEST_ROWS = 200
 _AWKWARD_NAMES = ("Loneliness", "L1", "Q 1", "age", "X1")
 _PROBLEMS = {"reordered": "column-order", "renamed": "column-names", "rescaled": "column-scale"}
@@ -74,12 +75,14 @@ class _Case:
 
     def steps(self) -> Iterator["_Case"]:
         """Fewer rows, a smaller structure, or a smaller change."""
-        if self.n >= 2 * _FEWEST_ROWS:
+        if self.n > _FEWEST_ROWS:
+            # Any table that shows the fault will do, and small ones are cheap to try.
+            yield from (replace(self, n=_FEWEST_ROWS, seed=self.seed + i) for i in range(8))
+        if self.n > 2 * _FEWEST_ROWS:
             yield replace(self, n=self.n // 2)
-        for graph in smaller(self.truth):
-            if graph.observed and is_minimal(graph):
-                kept = {name: to for name, to in self.columns.items() if name in graph.observed}
-                yield replace(self, truth=graph, columns=kept)
+        for graph in smaller_in_class(self.truth):
+            kept = {name: to for name, to in self.columns.items() if name in graph.observed}
+            yield replace(self, truth=graph, columns=kept)
         yield from (replace(self, columns=columns) for columns in self._smaller_changes())
 
     def _smaller_changes(self) -> Iterator[dict[str, Any]]:
@@ -212,27 +215,43 @@ class _Referee:
 
     def _investigate(self, case: _Case, before: Result, after: Result) -> None:
         """Blame the change, or put the difference down to chance."""
-        failure = self._swayed(case, before, after)
+        suspects = [(case, first := self._swayed(case, before, after))]
         steady = self._same(before, self._answer(case, changed=False))
         if steady and self._same(after, self._answer(case)):
-            # Shrinking comes first, since it makes the repeats cheap.
-            case, failure = shrink(self._subject, case, failure, _Case.steps, self._attempt)
-            before, after = self._answer(case, changed=False), self._answer(case)
-        repeats = [
-            [self._answer(case, changed) for _ in range(_REPEATS)] for changed in (False, True)
-        ]
-        self.randomised |= not all(self._same(before, again) for again in repeats[0])
-        for answer, which in ((before, "first"), (after, "second")):
-            hits = [sum(self._same(answer, again) for again in side) for side in repeats]
-            if fisher_exact([hits, [_REPEATS - hit for hit in hits]]).pvalue < _CHANCE:
-                self.failures[case.change] = remarked(
-                    failure,
-                    f"In {_REPEATS} more calls each, the {which} answer came {hits[0]} times "
-                    f"before the change and {hits[1]} times after it.",
-                )
+            # The shrunk case goes first, since its repeats are cheap.
+            suspects.insert(0, shrink(self._subject, case, first, _Case.steps, self._attempt))
+        for suspect, failure in suspects:
+            if evidence := self._beyond_chance(suspect):
+                self.failures[case.change] = remarked(failure, evidence)
                 return
         self.randomised = True
         self._excused.add(_key(case))
+
+    def _beyond_chance(self, case: _Case) -> str | None:
+        """The evidence that the change matters, from up to three batches of repeated calls."""
+        marks = self._answer(case, changed=False), self._answer(case)
+        unchanged, changed = list[Result](), list[Result]()
+        for _ in range(3):
+            unchanged += [self._answer(case, changed=False) for _ in range(_REPEATS)]
+            changed += [self._answer(case) for _ in range(_REPEATS)]
+            self.randomised |= not all(self._same(marks[0], again) for again in unchanged)
+            p_value, hits = min(
+                (self._contrast(mark, unchanged, changed) for mark in marks), key=itemgetter(0)
+            )
+            if p_value < _CHANCE:
+                return (
+                    f"In {len(changed)} more calls each, one answer came {hits[0]} times "
+                    f"before the change and {hits[1]} times after it."
+                )
+            if p_value > _UNCLEAR:
+                break
+        return None
+
+    def _contrast(self, mark: Result, *sides: Sequence[Result]) -> tuple[float, list[int]]:
+        """Fisher's p-value for how often each side gives this answer, and those counts."""
+        hits = [sum(self._same(mark, answer) for answer in side) for side in sides]
+        misses = [len(sides[0]) - hit for hit in hits]
+        return float(fisher_exact(np.array([hits, misses])).pvalue), hits
 
     def _attempt(self, case: _Case) -> Failure | None:
         try:

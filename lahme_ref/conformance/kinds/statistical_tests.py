@@ -33,6 +33,8 @@ FALSE_ALARM = 0.001
 
 # A row that looks too high, but proves nothing yet, gets this many times the draws.
 _SUSPICIOUS, _CLOSER_LOOK = 0.05, 4
+# Both kinds of question use the same tables, which are kept if they are small.
+_KEPT_ROWS = 500_000
 
 # The clusters are interleaved, so that a test which takes the first columns for Z goes wrong.
 TRUTH = Structure(
@@ -114,10 +116,10 @@ def verify_test(
     settings = list(product(sorted(set(sizes)), NOISES))
     cells, failures = list[_Cell](), list[Failure]()
     with Subject(target, command=command, timeout=timeout) as subject:
-        referee = _Referee(subject, alpha, draws, len(settings))
+        referee = _Referee(subject, alpha, draws, len(settings), max(sizes))
         try:
             kinds = [kind for kind in QUESTIONS if referee.answers(kind, settings[0][0])]
-            for kind, (n, noise) in product(kinds, settings):
+            for (n, noise), kind in product(settings, kinds):
                 cells.append(referee.measure(kind, noise, n, Random(f"{seed} {noise} {n}")))
                 progress(len(cells), len(kinds) * len(settings))
                 if fail_fast and referee.too_often(cells[-1].true):
@@ -132,16 +134,16 @@ def verify_test(
             notes.append(f"Over all rows, the level of the {kind} test is {level}.")
             failures += filter(None, [referee.judge(own)])
     notes += [f"The subject declines {kind} questions." for kind in referee.declined]
-    rows = tuple(cell.row() for cell in cells)
+    rows = tuple(cell.row() for cell in sorted(cells, key=attrgetter("kind")))
     return Report("test", subject.name, seed, rows, tuple(notes), tuple(failures))
 
 
 class _Referee:
-    def __init__(self, subject: Subject, alpha: float, draws: int, rows: int) -> None:
+    def __init__(self, subject: Subject, alpha: float, draws: int, rows: int, largest: int) -> None:
         self._subject, self._alpha, self._draws = subject, alpha, draws
         # Two looks at each row, one at each true question, and one at everything.
         self._doubt = FALSE_ALARM / (2 * rows + len(QUESTIONS["gin"]))
-        self._simulate = lru_cache(maxsize=1)(simulate)
+        self._simulate = lru_cache(maxsize=max(1, _KEPT_ROWS // largest))(simulate)
         self.declined: list[str] = []
 
     def answers(self, kind: str, n: int) -> bool:

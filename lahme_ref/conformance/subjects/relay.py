@@ -63,7 +63,7 @@ def read_question(message: Mapping[str, Any]) -> Question:
 def _side(message: Mapping[str, Any], key: str) -> list[str]:
     # R writes a vector of one name as a bare string.
     side = message.get(key)
-    names = side if isinstance(side, list) else [side]
+    names: list[Any] = side if isinstance(side, list) else [side]
     if not all(isinstance(name, str) for name in names):
         raise InputError(f'"{key}" should be a list of names.')
     return names

@@ -106,17 +106,16 @@ def test_the_skeleton_or_the_clusters_of_a_twin_are_accepted(aspect):
     assert not Comparison(aspect).is_twin(as_result(gallery.load("cross-loading")), truth)
 
 
-class LenientGinOnly:
-    """Reads Definition 2 as "some ω", and has no rank."""
-
-    def __init__(self, structure):
-        self.exact = GraphicalOracle(structure)
-
-    def gin(self, z, y):
-        return self.exact.gin_ranks(z, y)[1] < len(y)
-
-
 def test_open_questions_accept_either_answer_and_one_kind_is_enough():
+    class LenientGinOnly:
+        """Reads Definition 2 as "some ω", and has no rank."""
+
+        def __init__(self, structure):
+            self.exact = GraphicalOracle(structure)
+
+        def gin(self, z, y):
+            return self.exact.gin_ranks(z, y)[1] < len(y)
+
     report = verify_oracle(LenientGinOnly, structures=CASE_3 * 3)
     gin, rank = report.rows
     assert report.passed and gin["open"] > 0 and rank["asked"] == 0

@@ -1,6 +1,8 @@
+import inspect
+
 import pytest
 
-from lahme_ref import GraphicalOracle, InputError, Structure, gallery, simulate
+from lahme_ref import GraphicalOracle, InputError, Structure, simulate
 
 pytest.importorskip("causallearn")
 
@@ -41,8 +43,14 @@ def test_rlcd_learns_from_data():
     assert set(causal_learn.rlcd(data).clusters) == {("a", "b", "c"), ("L1", "Loneliness", "X1")}
 
 
-def test_gin_depends_on_the_order_of_the_columns():
-    data = simulate(gallery.load("case-3"), 200, seed=0)
-    first, second = (causal_learn.gin(table) for table in (data, data[data.columns[::-1]]))
-    assert first.structure.observed == second.structure.observed == tuple(data.columns)
-    assert first.clusters != second.clusters
+def test_the_worked_case_is_the_fault_of_a_position_used_as_a_column(monkeypatch):
+    truth = Structure([("L1", "X1"), ("L1", "X4"), ("L1", "X5")], ["L1"])
+    data = simulate(truth, n=200, seed=962838)
+    tables = data, data[["X4", "X1", "X5"]]
+    assert [causal_learn.gin(t).clusters for t in tables] == [(("X4", "X5"),), (("X1", "X5"),)]
+
+    source = inspect.getsource(causal_learn.GIN)
+    mended = source.replace("range(len(remain_var_set))", "remain_var_set")
+    exec(mended, scope := dict(causal_learn.GIN.__globals__))
+    monkeypatch.setattr(causal_learn, "GIN", scope["GIN"])
+    assert all(causal_learn.gin(table).structure.matches(truth) for table in tables)
