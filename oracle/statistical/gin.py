@@ -99,7 +99,7 @@ def canonical_variates(y: Array, covariance_with_white_z: Array) -> tuple[Array,
     n = y.shape[1]
     white = whitener(y @ y.T / n)
     cross = covariance_with_white_z @ white.T
-    unexplained, rotation = np.linalg.eigh(np.eye(len(white)) - cross.T @ cross)
+    unexplained, rotation = _axes(np.eye(len(white)) - cross.T @ cross)
     rank = min(len(white) - 1, len(cross))
     while rank and (
         chi_square_surprise(*bartlett(unexplained, len(white), len(cross), rank - 1, n))
@@ -123,7 +123,7 @@ def gin_test(instruments: Instruments, y: Array) -> Outcome:
 def _test_one_direction(instruments: Instruments, y: Array) -> Outcome:
     """The test where ω is unique and Y is white."""
     cross = instruments.covariance(y)
-    omega = np.linalg.eigh(cross.T @ cross)[1][:, 0]
+    omega = _axes(cross.T @ cross)[1][:, 0]
     passes = []
     for _ in range(_PASSES):
         outcome, gain, omega = _pass(instruments, y, cross, omega)
@@ -187,6 +187,12 @@ def _squash(x: Array, width: float) -> tuple[Array, Array]:
     t = centred / scale
     damping = 1 / np.sqrt(1 + t * t)
     return t * damping, damping * damping * damping / scale
+
+
+def _axes(matrix: Array) -> tuple[Array, Array]:
+    """Eigenvalues and vectors. Ties go by Y's principal axes, and not by rounding error."""
+    values, vectors = np.linalg.eigh(matrix + 1e-9 * np.diag(np.arange(len(matrix))))
+    return values, vectors
 
 
 def _ordered_whitener(gram: Array, count: int) -> tuple[Array, int]:
