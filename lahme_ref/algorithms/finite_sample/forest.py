@@ -30,7 +30,8 @@ class Forest:
 
     def columns(self, node: str, *, without: str) -> Columns:
         """The nearest observed variables, from a node on, away from its neighbour `without`."""
-        found, waiting = [], [(without, node)]
+        found: list[str] = []
+        waiting = [(without, node)]
         for before, here in waiting:
             if here in self._run.latents:
                 waiting += [(here, after) for after in self.neighbours[here] if after != before]

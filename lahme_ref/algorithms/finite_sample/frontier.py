@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lahme_ref.algorithms.finite_sample.readings import Columns, Reading, halves, joined, read
+from lahme_ref.algorithms.finite_sample.readings import (
+    Columns,
+    Reading,
+    halves,
+    joined,
+    limit,
+    read,
+)
 from lahme_ref.algorithms.run import Run
 from oracle.graphs.structure import Edge
 from oracle.names import natural_order
@@ -35,7 +42,7 @@ class Move:
 
     @property
     def holds(self) -> bool:
-        """Whether no test rejects the move."""
+        """Whether the move passes all its tests."""
         return all(reading.holds for reading in self.readings)
 
     @property
@@ -115,6 +122,9 @@ class PooledFrontier:
         """Make the move, marked as forced if a test rejects it. Returns the parents."""
         parents = move.parents or (self.run.new_latent(),)
         tests = sorted(move.readings, key=lambda reading: reading.holds)
+        forced = any(
+            reading.surprise > limit(self.oracle) and not reading.holds for reading in tests
+        )
         evidence = [verdict for reading in tests for verdict in reading.verdicts]
         for children in [(c,) for c in move.children] if move.parents else [move.children]:
             self.run.decide(
@@ -124,7 +134,7 @@ class PooledFrontier:
                 active=self.active,
                 add_latents=() if move.parents else parents,
                 add_edges=[(parent, child) for parent in parents for child in children],
-                forced=not move.holds,
+                forced=forced,
             )
             self.active = [*self.others(*children, *parents), *parents]
         if len(parents) == 1 and parents[0] in self.run.latents:

@@ -15,8 +15,6 @@ from lahme_ref.algorithms.finite_sample.frontier import Move, PooledFrontier
 from lahme_ref.algorithms.finite_sample.readings import Reading, limit, read, strict_limit
 from oracle.questions import RankQuestion, Verdict
 
-LEAF = 1.0
-RIVAL = 1.0
 SHORTLIST = 6
 """The most pairs that a round examines in full."""
 
@@ -126,21 +124,24 @@ class Pairs:
         if cuts:
             (child, parent), cut = min(cuts.items(), key=lambda item: item[1].surprise)
             move = replace(move, grounds=cut.verdicts)
-            if cut.surprise <= (
-                strict_limit(oracle) if frontier.may_be_parent(child) else LEAF * limit(oracle)
-            ):
-                rival = _cut(frontier, child, parent, self._partner(child, parent), by_gin=by_gin)
-                rival = replace(rival, holds=rival.surprise < RIVAL * limit(oracle))
+            allowed = strict_limit(oracle) if frontier.may_be_parent(child) else limit(oracle)
+            if cut.surprise <= allowed:
+                rival = self._rival(child, parent, by_gin=by_gin)
                 move = replace(move, children=(child,), parents=(parent,), rival=rival)
         if not by_gin and not any(map(frontier.may_be_parent, move.children)):
             return replace(move, gin=None)  # leaves hang below any cut
         return move
 
-    def _partner(self, child: str, parent: str) -> str:
-        """A surrogate for the variable that is likeliest to share a latent with the child."""
-        others = self._frontier.nearest(child, self._frontier.others(child, parent))
-        best = min(others, key=lambda other: self._screening(child, other).surprise)
-        return self._frontier.whole([best])[0]
+    def _rival(self, child: str, parent: str, *, by_gin: bool) -> Reading:
+        """Does the parent cut the child off even from its likeliest partner in a new latent?"""
+        frontier = self._frontier
+        others = frontier.nearest(child, frontier.others(child, parent))
+        partner = min(others, key=lambda other: self._screening(child, other).surprise)
+        cut = _cut(frontier, child, parent, *frontier.whole([partner]), by_gin=by_gin)
+        # Among k siblings, each of about k² pairs has its chance to look like a cluster.
+        siblings = max(1, sum(self._screening(parent, other).holds for other in others))
+        allowed = strict_limit(frontier.oracle) + 2 * math.log(siblings)
+        return replace(cut, holds=cut.surprise <= allowed)
 
 
 def _cut(frontier: PooledFrontier, child: str, parent: str, other: str, *, by_gin: bool) -> Reading:

@@ -19,8 +19,6 @@ Columns = tuple[str, ...]
 ODDS = math.log(20)
 """The lead in surprise that decides between two directions, once GIN is known to have power."""
 
-STRICTNESS = 0.75
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -48,7 +46,7 @@ def strict_limit(oracle: ConstraintOracle) -> float:
 
     To pass a test is no proof, and the tests among latents are the weakest, so this is lower.
     """
-    return STRICTNESS * limit(oracle)
+    return 0.75 * limit(oracle)
 
 
 def joined(branches: Iterable[Columns]) -> Columns:

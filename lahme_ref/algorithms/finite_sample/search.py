@@ -15,11 +15,11 @@ True
 import math
 from collections.abc import Iterator
 
-from lahme_ref.algorithms.finite_sample import parents
 from lahme_ref.algorithms.finite_sample.directions import orient
 from lahme_ref.algorithms.finite_sample.frontier import Move, PooledFrontier
 from lahme_ref.algorithms.finite_sample.pairs import Pairs
-from lahme_ref.algorithms.finite_sample.triangles import dissolve
+from lahme_ref.algorithms.finite_sample.parents import Families, undecided_edges
+from lahme_ref.algorithms.finite_sample.triangles import dissolve, dissolve_into_cross_loadings
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import Run
 from lahme_ref.progress import Progress, silent
@@ -39,6 +39,8 @@ def search(
             warnings += dissolve(frontier)
     else:
         frontier.undecided = {edge for edge in run.edges if frontier.may_be_parent(edge[1])}
+    with run.step("dissolve"):
+        dissolve_into_cross_loadings(frontier)
     progress(len(run.oracle.variables), len(run.oracle.variables))
     unplaced = frontier.active if len(frontier.active) > 1 else []
     linked = {node for edge in run.edges for node in edge}
@@ -51,23 +53,23 @@ def search(
 
 
 def _peel(frontier: PooledFrontier, progress: Progress) -> None:
-    pairs, changed, total = Pairs(frontier), tuple(frontier.active), len(frontier.active)
+    pairs, families = Pairs(frontier), Families(frontier)
+    changed, total = tuple(frontier.active), len(frontier.active)
     while len(frontier.active) > 1:
         with frontier.run.step("attach"):
             frontier.retire(changed)
         progress(total - len(frontier.active), total)
-        if (move := _best_move(frontier, pairs)) is None:
+        if (move := _best_move(frontier, pairs, families)) is None:
             return
         with frontier.run.step("attach" if move.parents else "introduce"):
             if len(move.parents) > 1:
-                frontier.undecided.update(parents.undecided_edges(frontier, move))
+                frontier.undecided.update(undecided_edges(frontier, move))
             changed = frontier.take(move)
-        # A child of several parents may have been all that kept some other pair from hanging.
-        pairs.forget(frontier.active if len(changed) > 1 else changed)
+        pairs.forget(changed)
         frontier.run.next_round()
 
 
-def _best_move(frontier: PooledFrontier, pairs: Pairs) -> Move | None:
+def _best_move(frontier: PooledFrontier, pairs: Pairs, families: Families) -> Move | None:
     """The best move of a tree that passes its tests; failing that, the best of any kind."""
     moves = []
     with frontier.run.step("introduce"):
@@ -76,7 +78,7 @@ def _best_move(frontier: PooledFrontier, pairs: Pairs) -> Move | None:
                 return move
             moves.append(move)
     with frontier.run.step("attach"):
-        moves += parents.moves(frontier)
+        moves += families.moves()
         # An exact refusal is infinitely surprising, and is never overruled.
         possible = (move for move in moves if move.surprise < math.inf)
         return min(possible, key=frontier.order, default=None)

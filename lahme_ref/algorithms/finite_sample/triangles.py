@@ -21,7 +21,7 @@ from oracle.names import natural_order
 def dissolve(frontier: PooledFrontier) -> Iterator[str]:
     """Replace the stars that are triangles. Yields a warning where the data allow both."""
     run, oracle = frontier.run, frontier.oracle
-    for hub in [latent for decision in run.decisions for latent in decision.added_latents]:
+    for hub in _latents_in_order(frontier):
         if not (tests := _triangle_tests(frontier, hub)):
             continue
         causes = [edge for edge in tests if frontier.may_be_parent(edge[0])]
@@ -45,6 +45,38 @@ def dissolve(frontier: PooledFrontier) -> Iterator[str]:
         )
         frontier.undecided.update(edge for edge in in_doubt if frontier.may_be_parent(edge[1]))
         frontier.undecided &= run.edges
+
+
+def dissolve_into_cross_loadings(frontier: PooledFrontier) -> None:
+    """Where GIN has no say, drop a hub between two latents that cannot be told from its indicator.
+
+    An indicator has noise of its own. If it alone seems to cut the two latents off from each other,
+    then the likelier story is the triangle in which it loads on both.
+    """
+    run, oracle = frontier.run, frontier.oracle
+    for hub in _latents_in_order(frontier):
+        forest, edges = Forest(run), {edge for edge in run.edges if hub in edge}
+        ends = [end for end in forest.neighbours[hub] if end in run.latents]
+        items = [end for end in forest.neighbours[hub] if not frontier.may_be_parent(end)]
+        if (len(ends), len(items), len(edges)) != (2, 1, 3) or edges.isdisjoint(frontier.undecided):
+            continue
+        a, b = ends[::-1] if (ends[1], hub) in edges else ends
+        left, right = ([oracle.pool(forest.columns(end, without=hub)), *items] for end in (a, b))
+        if (verdict := oracle.rank_at_most(left, right, 1)).surprise < ODDS:
+            run.decide(
+                "dissolve",
+                [hub, b, *items],
+                evidence=[verdict],
+                remove_latents=[hub],
+                add_edges=[(a, b), (a, items[0]), (b, items[0])],
+            )
+            frontier.undecided = (frontier.undecided - edges) | {(a, b)}
+
+
+def _latents_in_order(frontier: PooledFrontier) -> list[str]:
+    """The latents that are left, in the order in which they were found."""
+    found = (latent for decision in frontier.run.decisions for latent in decision.added_latents)
+    return [latent for latent in found if latent in frontier.run.latents]
 
 
 def _triangle_tests(frontier: PooledFrontier, hub: str) -> dict[Edge, Reading]:
