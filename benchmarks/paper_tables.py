@@ -68,7 +68,9 @@ TITLES = {
 }
 HEADER = (
     "| Method | Structure | Noise | Scale | n | Draws | Structure error | Skeleton error "
-    "| Error in latents | Correct ordering | CPU s | Paper |\n" + "|---" * 12 + "|"
+    "| Error in latents | Correct ordering | CPU s | Paper | Skeleton or an arrow wrong |\n"
+    + "|---" * 13
+    + "|"
 )
 
 
@@ -132,7 +134,7 @@ TABLES = dict(
 )
 
 
-def one_draw(cell: Cell, seed: int) -> tuple[metrics.Score, float]:
+def one_draw(cell: Cell, seed: int) -> tuple[metrics.Score, bool, float]:
     """The score of one run with default settings, and its CPU time from the table on."""
     truth = cell.truth(seed)
     gaussian = truth.observed if cell.gaussian_columns else ()
@@ -143,12 +145,20 @@ def one_draw(cell: Cell, seed: int) -> tuple[metrics.Score, float]:
     start = time.process_time()
     result = run_method(cell.method, StatisticalOracle(data))
     seconds = time.process_time() - start
-    return metrics.score(result, gallery.load(cell.scored_on) if cell.scored_on else truth), seconds
+    truth = gallery.load(cell.scored_on) if cell.scored_on else truth
+    score = metrics.score(result, truth)
+    # Unlike the structure error, this does not count a direction that is left undecided.
+    misleads = score.skeleton_error or (
+        score.structure_error
+        and result.structure.difference(truth, undecided=result.undecided).reversed_edges
+    )
+    return score, bool(misleads), seconds
 
 
 def row(cell: Cell, draws: int, parallel: Parallel) -> str:
     runs = parallel(delayed(one_draw)(cell, FIRST_SEED + index) for index in range(draws))
-    summary = metrics.summarise([score for score, _ in runs])
+    scores, misleading, seconds = zip(*runs, strict=True)
+    summary = metrics.summarise(scores)
     entries = (
         cell.method,
         cell.structure + f" as {cell.scored_on}" * bool(cell.scored_on),
@@ -161,8 +171,9 @@ def row(cell: Cell, draws: int, parallel: Parallel) -> str:
         summary.skeleton_error,
         summary.latent_count_error,
         summary.correct_ordering_rate if METHODS[cell.method].asks == "gin" else "–",
-        f"{sum(seconds for _, seconds in runs) / draws:.2f}",
+        f"{sum(seconds) / draws:.2f}",
         cell.paper,
+        metrics.share_estimate(sum(misleading), draws),
     )
     return f"| {' | '.join(map(str, entries))} |"
 
