@@ -22,7 +22,7 @@ Verdicts = dict[frozenset[str], Verdict]
 MOST_WORK = 20_000_000
 """Questions times variables in the first screening: 342 variables for FOFC, 105 for FTFC."""
 
-MOST_FURTHER_QUESTIONS = 100_000
+MOST_FURTHER_QUESTIONS = 30_000
 """Wide questions that the search among the leftovers may add to the first screening."""
 
 _BATCH = 1000
