@@ -139,7 +139,7 @@ def _check_independent(labels: Sequence[str], correlation: Array) -> None:
     for count in range(2, len(labels) + 1):
         values, vectors = np.linalg.eigh(correlation[:count, :count])
         if values[0] <= _SINGULAR:
-            tied = np.flatnonzero(np.abs(vectors[:, 0]) > 1e-5)
+            tied = [i for i in range(count) if abs(vectors[i, 0]) > 1e-5]
             # A total has the largest weight in the dependence. Of two copies, blame the later.
             total = labels[max(reversed(tied), key=lambda i: round(abs(vectors[i, 0]), 6))]
             items = [labels[i] for i in tied if labels[i] != total]

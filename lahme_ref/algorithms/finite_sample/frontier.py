@@ -95,7 +95,11 @@ class PooledFrontier:
 
     def unrelated(self, a: str, b: str) -> Verdict:
         """Whether two variables are uncorrelated. The surprise says how near they are."""
-        return self.oracle.rank_at_most([self._whole[a]], [self._whole[b]], 0)
+        return self.uncorrelated([a], [b])
+
+    def uncorrelated(self, a: Sequence[str], b: Sequence[str]) -> Verdict:
+        """Whether nothing in one set is correlated with anything in the other."""
+        return self.oracle.rank_at_most(self.whole(a), self.whole(b), 0)
 
     def nearest(self, variable: str, others: Iterable[str]) -> list[str]:
         """The others, from the most to the least correlated with the variable."""
@@ -122,21 +126,17 @@ class PooledFrontier:
         """Make the move, marked as forced if a test rejects it. Returns the parents."""
         parents = move.parents or (self.run.new_latent(),)
         tests = sorted(move.readings, key=lambda reading: reading.holds)
-        forced = any(
-            reading.surprise > limit(self.oracle) and not reading.holds for reading in tests
+        self.run.decide(
+            "attach" if move.parents else "introduce",
+            natural_order(move.children),
+            evidence=[*(verdict for test in tests for verdict in test.verdicts), *move.grounds],
+            active=self.active,
+            add_latents=() if move.parents else parents,
+            add_edges=[(parent, child) for parent in parents for child in move.children],
+            # To miss the strict limit alone is not to be rejected.
+            forced=any(not test.holds and test.surprise > limit(self.oracle) for test in tests),
         )
-        evidence = [verdict for reading in tests for verdict in reading.verdicts]
-        for children in [(c,) for c in move.children] if move.parents else [move.children]:
-            self.run.decide(
-                "attach" if move.parents else "introduce",
-                natural_order(children),
-                evidence=[*evidence, *move.grounds],
-                active=self.active,
-                add_latents=() if move.parents else parents,
-                add_edges=[(parent, child) for parent in parents for child in children],
-                forced=forced,
-            )
-            self.active = [*self.others(*children, *parents), *parents]
+        self.active = [*self.others(*move.children, *parents), *parents]
         if len(parents) == 1 and parents[0] in self.run.latents:
             self._measure(parents[0], move.children)
         return parents

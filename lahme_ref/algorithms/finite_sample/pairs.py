@@ -25,9 +25,9 @@ WITNESSES = 4
 @dataclass(frozen=True)
 class _Pair:
     move: Move
-    """The move that gives the pair a new latent."""
+    """The move that gives the pair a new latent or, for the last two, joins them."""
     witnesses: tuple[str, ...]
-    """The nearest variables that are related to both. None is, if the two are the last."""
+    """The nearest variables that are related to both. The last two variables have none."""
 
 
 class Pairs:
@@ -89,7 +89,7 @@ class Pairs:
             gin = frontier.gin([a, b], witnesses) if frontier.use_gin else None
             move = Move((a, b), (), frontier.rank([a, b], rest), gin)
             return _Pair(move, witnesses) if move.surprise < math.inf else None
-        if rest and not frontier.oracle.rank_at_most(*map(frontier.whole, ([a, b], rest)), 0):
+        if rest and not frontier.uncorrelated([a, b], rest):
             return None
         last = min(_last_two(frontier, a, b), key=frontier.order, default=None)
         return _Pair(last, ()) if last and last.surprise < math.inf else None
@@ -100,16 +100,18 @@ class Pairs:
             return
         move = self._shape(pair)
         if not move.parents:
-            # Two children of a known latent hang together too, and must not get a second one.
-            frontier, (a, b) = self._frontier, move.children
-            for known in frontier.nearest(a, filter(frontier.may_be_parent, frontier.others(a, b))):
-                if self._screening(a, known) and self._screening(b, known):
-                    tried = filter(None, (self._examine(a, known), self._examine(b, known)))
-                    shaped = [self._shape(other) for other in tried if other.witnesses]
-                    yield from sorted(
-                        (m for m in shaped if m.parents == (known,) and m.holds), key=frontier.order
-                    )
+            yield from sorted(self._to_known_parents(*move.children), key=self._frontier.order)
         yield move
+
+    def _to_known_parents(self, a: str, b: str) -> Iterator[Move]:
+        """Two children of a known latent hang together too, and must not get a second one."""
+        frontier = self._frontier
+        for known in filter(frontier.may_be_parent, frontier.others(a, b)):
+            if not (self._screening(a, known) and self._screening(b, known)):
+                continue
+            for pair in filter(None, (self._examine(a, known), self._examine(b, known))):
+                if pair.witnesses and (move := self._shape(pair)).holds and known in move.parents:
+                    yield move
 
     def _shape(self, pair: _Pair) -> Move:
         """Attach one of the pair to the other if that passes, or else give them a new latent."""

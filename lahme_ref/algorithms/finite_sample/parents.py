@@ -19,7 +19,7 @@ class Families:
         """The search is slow, so it is not repeated while a move from the last one still holds."""
         frontier = self._frontier
         moves = [
-            _move(frontier, *move.children, move.parents)
+            _move(frontier, move.children[0], move.parents)
             for move in self._waiting
             if set(frontier.active).issuperset(move.children + move.parents)
         ]

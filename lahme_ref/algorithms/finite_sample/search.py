@@ -31,7 +31,7 @@ def search(
     """Build the structure. Without GIN, no direction between possible parents is decided."""
     frontier = PooledFrontier(run, observed_parents=observed_parents, use_gin=use_gin)
     _peel(frontier, progress)
-    warnings = []
+    warnings: list[str] = []
     if use_gin:
         with run.step("orient"):
             orient(frontier)
