@@ -38,7 +38,9 @@ try:
     from causallearn.search.HiddenCausal.GIN.GIN import GIN
     from causallearn.search.HiddenCausal.RLCD import RLCD_alg
 except ModuleNotFoundError:
-    raise InputError("This needs causal-learn: install lahme-ref[causal-learn].") from None
+    raise InputError(
+        "This needs causal-learn. In the clone: pip install '.[causal-learn]'."
+    ) from None
 
 _TAIL, _ARROW = -1, 1
 _LINKS = {

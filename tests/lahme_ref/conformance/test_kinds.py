@@ -146,10 +146,10 @@ def test_chance_is_not_blamed_but_a_fault_behind_it_is():
         generator = random.Random(0)
         return lambda data: learner(data) if generator.random() > chance else Structure()
 
-    options = {"structures": CASE_3, "draws": 1, "n": 200}
-    innocent = verify_learner(coin(best_partners, 0.5), **options)
+    options = {"structures": CASE_3, "n": 200}
+    innocent = verify_learner(coin(best_partners, 0.5), draws=1, **options)
     assert innocent.passed and "randomised" in str(innocent)
-    guilty = verify_learner(coin(position_as_column, 0.05), fail_fast=True, **options)
+    guilty = verify_learner(coin(position_as_column, 0.05), draws=2, fail_fast=True, **options)
     assert [failure.problem for failure in guilty.failures] == ["column-order"]
 
 
