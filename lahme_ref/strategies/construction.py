@@ -34,6 +34,8 @@ class Rules:
     observed_parents: bool = False
     indicators: int = 0
     """Pure observed children that every latent has, whatever its latent children."""
+    crowded: bool = False
+    """Whether a latent often joins the cluster of the last one. Large clusters are rare without."""
 
 
 TREE = Rules("none")
@@ -96,6 +98,8 @@ class _Growth:
         parent = self.choose(size + self.rules.several_roots) if size else size
         if parent == size:
             return _Node(())
+        if self.rules.crowded and self.inner[-1].parents and self.choose(2):
+            parent = self.inner[-1].parents[0]
         if style in ("siblings", "region"):
             if not self.choose(3):
                 return _Node((parent,), region=size, reserved=True)

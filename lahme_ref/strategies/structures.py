@@ -31,7 +31,7 @@ def measurement_models(
 
 def nested(max_latents: int = 6, max_observed: int = 14) -> st.SearchStrategy[Structure]:
     """Trees of clusters, with edges among the latents of a cluster."""
-    return _members(construction.NESTED, max_latents, max_observed)
+    return _members(replace(construction.NESTED, crowded=True), max_latents, max_observed)
 
 
 def sealed(

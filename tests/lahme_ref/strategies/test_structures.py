@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
@@ -28,7 +30,7 @@ def is_measurement_model(graph, indicators=2):
 CLASSES = {
     "trees": (construction.TREE, is_tree),
     "measurement_models": (construction.MEASUREMENT_MODEL, is_measurement_model),
-    "nested": (construction.NESTED, is_nested),
+    "nested": (replace(construction.NESTED, crowded=True), is_nested),
     "sealed": (construction.SEALED, is_sealed),
     "minimal": (construction.MINIMAL, is_minimal),
 }
