@@ -35,7 +35,7 @@ def structure_message(found: Any, variables: Sequence[str]) -> Message:
         return structure_message(found.structure, variables) | extras | clusters
     if isinstance(found, CausalGraph):
         return {"type": "structure", "latents": found.latents, "edges": found.edges}
-    if not isinstance(found, getattr(sys.modules.get("networkx"), "Graph", ())):
+    if not hasattr(found, "has_edge"):
         raise _WrongType(f"{_shown(found)} in place of a Structure, a Result or a networkx graph")
     return {
         "type": "structure",
