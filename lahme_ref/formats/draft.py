@@ -76,14 +76,14 @@ class Draft:
         if not self.nodes:
             raise InputError("The graph has no nodes.")
         self.note("Only an arrow has a coefficient, so these lose theirs", self._unused_values)
-        self._name_common_causes()
+        causes = self._name_common_causes()
         arrows, lines = self._edges["->"], self._edges["--"]
         for a, b in edge_order(lines):
             if (a, b) in arrows or (b, a) in arrows:
                 raise InputError(f"The edge between {a!r} and {b!r} is both directed and not.")
         undecided = orient(lines, arrows, self.latents)
         graph = graph_of([*arrows, *undecided], self.latents, self.nodes - self.latents)
-        return Model(graph, undecided, self._coefficients, tuple(self.notes))
+        return Model(graph, undecided, self._coefficients, tuple(self.notes), covariances=causes)
 
     def _weigh(self, a: str, link: str, b: str, coefficient: str | float) -> None:
         try:
@@ -97,7 +97,7 @@ class Draft:
         elif self._coefficients.setdefault((a, b), value) != value:
             raise InputError(f"The edge {a} -> {b} is given two different coefficients.")
 
-    def _name_common_causes(self) -> None:
+    def _name_common_causes(self) -> tuple[str, ...]:
         pairs = edge_order(self._edges["<->"])
         causes = dict(zip(pairs, fresh_names(self.nodes, "U"), strict=False))
         for pair, cause in causes.items():
@@ -107,3 +107,4 @@ class Draft:
             "Each covariance is read as a latent common cause",
             (f"{cause} of {a} and {b}" for (a, b), cause in causes.items()),
         )
+        return tuple(causes.values())

@@ -25,6 +25,8 @@ class Model:
     """What reading the file had to assume."""
     unplaced: tuple[str, ...] = ()
     """If a method found the graph, the nodes whose parents it left unknown."""
+    covariances: tuple[str, ...] = ()
+    """The latents that reading made up, each for a covariance between its two children."""
 
     def __post_init__(self) -> None:
         edges = set(self.graph.edges)
@@ -83,6 +85,14 @@ class Model:
             graph=graph_of([*self.arrows, *edges], latents, self.graph.observed),
             undecided=tuple(edge for edge in edges if edge[0] not in reached),
         )
+
+    def without_covariances(self) -> tuple[Model, tuple[Edge, ...]]:
+        """The model less the latents that stand for covariances, and the pairs that covary."""
+        graph, made_up = self.graph, set(self.covariances)
+        edges = [edge for edge in graph.edges if edge[0] not in made_up]
+        rest = graph_of(edges, set(graph.latents) - made_up, graph.observed)
+        pairs = edge_order((a, b) for a, b in map(graph.children, made_up))
+        return replace(self, graph=rest, covariances=()), pairs
 
     def structure(self) -> Structure:
         """The graph as a DAG, or an `InputError` that shows one of its cycles."""

@@ -18,6 +18,8 @@ _NAME = rf"(?!({_RESERVED})$)[^\W\d_][\w.]*"
 
 def write(model: Model) -> str:
     """The model, with every covariance that the graph rules out fixed to zero."""
+    # A latent with two free loadings, in place of one covariance, would not be identified.
+    model, covarying = model.without_covariances()
     graph = model.graph
     _refuse_the_inexpressible(model)
     lonely = [node for node in graph.observed if not graph.neighbours(node)]
@@ -35,7 +37,8 @@ def write(model: Model) -> str:
         *_measurements(graph, loadings),
         *_formulas("~", {(effect, cause): term for (cause, effect), term in regressions.items()}),
         *(f"{a} ~~ {b}  {UNDECIDED}" for a, b in model.undecided),
-        *_formulas("~~", _zero_covariances(model, loadings, regressions)),
+        *_formulas("~~", _zero_covariances(model, loadings, regressions, covarying)),
+        *_formulas("~~", dict.fromkeys(covarying, "")),
         *(f"{node} ~~ {node}" for node in kept if len(kept) == 1),
     ]
     return "".join(f"{line}\n" for line in lines)
@@ -114,13 +117,16 @@ def _measurements(graph: CausalGraph, loadings: Mapping[Edge, str]) -> Iterator[
 
 
 def _zero_covariances(
-    model: Model, loadings: Mapping[Edge, str], regressions: Mapping[Edge, str]
+    model: Model,
+    loadings: Mapping[Edge, str],
+    regressions: Mapping[Edge, str],
+    covarying: Sequence[Edge],
 ) -> dict[Edge, str]:
     """Nodes whose parents are unknown stay free to covary with each other."""
     groups = free_groups(model.graph.latents, loadings, regressions)
     if sum(comb(len(group), 2) for group in groups) > MOST_EDGES:
         raise InputError(f"The model would need more than the limit of {MOST_EDGES:,} covariances.")
-    free, unplaced = set(map(frozenset, model.undecided)), set(model.unplaced)
+    free, unplaced = set(map(frozenset, [*model.undecided, *covarying])), set(model.unplaced)
     pairs = (pair for group in groups for pair in combinations(group, 2))
     return {p: "0*" for p in pairs if frozenset(p) not in free and not unplaced.issuperset(p)}
 

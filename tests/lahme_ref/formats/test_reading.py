@@ -201,3 +201,10 @@ def test_what_recover_prints_reads_back(cli):
     model = parse(printed, "json")
     assert model.graph.matches(gallery.load("case-3"), directions=False)
     assert [list(edge) for edge in model.undecided] == json.loads(printed)["edges"]
+
+
+def test_a_covariance_is_written_to_lavaan_as_a_covariance():
+    model = formats.parse("A =~ a1 + a2 + a3\nB =~ b1 + b2 + b3\na1 ~~ b1", "lavaan")
+    written = formats.render(model, "lavaan")
+    assert written == "A =~ a1 + a2 + a3\nB =~ b1 + b2 + b3\nA ~~ B\na1 ~~ b1\n"
+    assert formats.parse(written, "lavaan").graph == model.graph
