@@ -27,6 +27,9 @@ class ConstraintOracle(ABC):
     alpha: float = 0.001
     """The p-value below which a constraint counts as rejected. Exact answers ignore it."""
 
+    gaussian_noise: bool = False
+    """True where some noise is known to be Gaussian, so that GIN may pass in both directions."""
+
     @abstractmethod
     def gin(self, z: Names, y: Names) -> Verdict:
         """Whether some ω ≠ 0 makes ωᵀY uncorrelated with Z, and every such ω independent of Z."""

@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from oracle.errors import InputError
 from oracle.interface import ConstraintOracle
 from oracle.questions import GinQuestion, Names, Question, RankQuestion, Verdict
 
@@ -43,9 +44,14 @@ class OracleWrapper(ConstraintOracle):
     """Sends every question through `ask_all`, the one method that a wrapper has to write."""
 
     def __init__(self, inner: ConstraintOracle) -> None:
+        if not isinstance(inner, ConstraintOracle):
+            raise InputError(
+                f"An oracle is needed here, not a {type(inner).__name__}. Use "
+                "GraphicalOracle(structure) for a graph, or StatisticalOracle(data) for a table."
+            )
         self._inner = inner
         self.variables = tuple(inner.variables)
-        self.alpha = inner.alpha
+        self.alpha, self.gaussian_noise = inner.alpha, inner.gaussian_noise
 
     @abstractmethod
     def ask_all(self, questions: Sequence[Question]) -> list[Verdict]:

@@ -23,6 +23,7 @@ class ExactOracle(ConstraintOracle):
         self.graph = graph
         self.variables = graph.observed
         self.gaussian = frozenset([gaussian] if isinstance(gaussian, str) else gaussian)
+        self.gaussian_noise = bool(self.gaussian)
         self._askable = frozenset(graph.nodes if reveal_latents else graph.observed)
         for name in sorted(self.gaussian.difference(graph.nodes)):
             raise InputError(

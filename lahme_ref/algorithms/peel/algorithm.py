@@ -31,15 +31,16 @@ def peel(
     """Recover any sealed structure; on any other minimal one, be right or say what is left.
 
     That is for exact answers. Answers from data can be wrong, and go to the rules of
-    `finite_sample`. So does `tests="rank"`, which asks no GIN question and decides no direction
-    among the latents. `observed_parents` lets observed variables be parents too.
+    `finite_sample`, which can leave a direction undecided. So do answers about Gaussian noise,
+    and `tests="rank"`, which asks no GIN question and decides no direction among the latents.
+    `observed_parents` lets observed variables be parents too.
     """
     if tests not in ("gin", "rank"):
         raise InputError(f"peel's tests are 'gin' or 'rank', not {tests!r}.")
     run = Run("peel", oracle)
     frontier = Frontier(run, observed_parents=observed_parents)
     run.next_round()
-    if tests == "rank" or not _answers_are_certain(frontier):
+    if tests == "rank" or oracle.gaussian_noise or not _answers_are_certain(frontier):
         use_gin = tests == "gin"
         return search(run, observed_parents=observed_parents, use_gin=use_gin, progress=progress)
     total = len(frontier.active)

@@ -2,7 +2,15 @@ import random
 
 import pytest
 
-from lahme_ref import AlgebraicOracle, GraphicalOracle, Structure, formats, gallery, peel
+from lahme_ref import (
+    AlgebraicOracle,
+    GraphicalOracle,
+    InputError,
+    Structure,
+    formats,
+    gallery,
+    peel,
+)
 from lahme_ref.theory.census import minimal_structures
 from lahme_ref.theory.claims.peel import peel_never_wrong
 from lahme_ref.theory.classes import is_sealed
@@ -76,3 +84,20 @@ def test_independent_is_not_unplaced():
 def test_a_new_latent_takes_no_columns_name():
     truth = Structure([("F", "L1"), ("F", "l2"), ("F", "Loneliness")], ["F"])
     assert peel(GraphicalOracle(truth)).structure.latents == ("L3",)
+
+
+@pytest.mark.parametrize("name", ["case-2", "case-3", "tree-12"])
+def test_gaussian_noise_leaves_exact_answers_without_a_direction(name):
+    truth = gallery.load(name)
+    result = peel(GraphicalOracle(truth, gaussian=truth.nodes))
+    assert result.structure.matches(truth, directions=False)
+    assert len(result.undecided) == len(truth.latents) - 1
+    # Scenario 1 of the paper's Table 2: the latents' noise is enough.
+    result = peel(GraphicalOracle(truth, gaussian=truth.observed))
+    assert result.structure.matches(truth)
+    assert not result.undecided
+
+
+def test_a_graph_in_place_of_an_oracle_is_refused():
+    with pytest.raises(InputError, match=r"GraphicalOracle\(structure\)"):
+        peel(gallery.load("case-3"))
