@@ -127,9 +127,12 @@ def explain_doubts(run: Run, stuck: tuple[str, ...]) -> Iterator[str]:
             )
         elif decision.step == "not nested":
             parent, child = decision.subjects
+            exact = decision.evidence[0].certain
+            reason = "the structure does not appear to be nested"
+            reason = reason if exact else f"either the edge is too weak for the data or {reason}"
             yield (
                 f"The edge from {parent} to {child} may be false: the siblings of {child} account "
-                "for all that links the two, so the structure does not appear to be nested."
+                f"for all that links the two, so {reason}."
             )
         elif decision.forced:
             edges = ", ".join(f"{cause} and {effect}" for cause, effect in decision.added_edges)

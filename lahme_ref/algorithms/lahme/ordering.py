@@ -113,4 +113,5 @@ def screened_off_from_parent(run: Run, parent: Variable, order: Variables, q: Va
     if separated:
         edge = (parent.name, q.name)
         run.decide("not nested", edge, evidence=[separated], active=names((parent, *order)))
-    return bool(separated)
+    # A test that does not reject may only lack power, which earns a warning and no more.
+    return separated.holds and separated.certain

@@ -109,3 +109,10 @@ def test_the_multitasking_data_give_the_published_model():
     assert factors == [{"AverageQus"}, {"Error"}, {"Speed"}]
     (root,) = result.structure.roots
     assert [len(result.structure.children(v)) for v in result.structure.children(root)] == [3, 3, 3]
+
+
+def test_an_edge_too_weak_to_show_earns_only_a_warning():
+    truth = gallery.load("figure-4")
+    result = lahme(StatisticalOracle(simulate(truth, n=1000, seed=0)))
+    assert result.complete and result.structure.matches(truth)
+    assert "too weak" in result.warnings[0]
