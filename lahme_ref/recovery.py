@@ -78,6 +78,8 @@ def recover(
         objections = _lines(replace(difference, reversed_edges=(), undecided_edges=()))
     else:
         objections = _lines(difference)
+    if objections and result.structure.latents and not truth.latents:
+        objections.append("The graph declares no latent. In dagitty text, write F [latent].")
     return Recovery(truth, result, difference, not objections, compared, tuple(objections))
 
 
