@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,12 @@ EncodingOption = Annotated[
 ]
 SkipRowsOption = Annotated[
     int, typer.Option("--skip-rows", min=0, help="Lines to pass over, above the columns' names.")
+]
+SkipAfterHeaderOption = Annotated[
+    int,
+    typer.Option(
+        "--skip-after-header", min=0, help="Rows to pass over below the names: 2 for Qualtrics."
+    ),
 ]
 DecimalOption = Annotated[
     str | None,
@@ -50,6 +57,7 @@ def read_data(
     exclude: list[str] | None = None,
     encoding: str | None = None,
     skip_rows: int = 0,
+    skip_after_header: int = 0,
     decimal: str | None = None,
     sheet: str | None = None,
     covariance: bool = False,
@@ -62,7 +70,10 @@ def read_data(
         raise InputError("--covariance needs -n, the number of observations behind the matrix.")
     if n is not None and not covariance:
         raise InputError("-n goes with --covariance: a table's rows are counted.")
-    return (read_covariance if covariance else read_table)(
+    if covariance and skip_after_header:
+        raise InputError("--skip-after-header is for a table, not for --covariance.")
+    read_rows = partial(read_table, skip_after_header=skip_after_header)
+    return (read_covariance if covariance else read_rows)(
         source,
         columns=split_names("\n".join(columns or ())),
         exclude=split_names("\n".join(exclude or ())),

@@ -10,22 +10,25 @@ constraint of a true model with probability α at most, however the tests depend
 ()
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.discovery.implications import implied_questions
 from lahme_ref.discovery.search import Data, open_data
 from lahme_ref.formats import Model
-from lahme_ref.reports.wording import counted, paragraphs, quoted, section
+from lahme_ref.reports.wording import both_ways, counted, paragraphs, quoted, section
 from lahme_ref.tables.cleaning import listing
 from oracle.errors import InputError, suggestion
 from oracle.graphs.difference import Difference
-from oracle.graphs.structure import CausalGraph, Structure
+from oracle.graphs.structure import CausalGraph, Edge, Structure, edge_order
 from oracle.interface import ConstraintOracle
+from oracle.names import natural_order
 from oracle.questions import GinQuestion, Question, Verdict
 from oracle.statistical.oracle import GinTest
 
@@ -50,6 +53,8 @@ class ModelCheck:
     difference: Difference | None = None
     compared: str = "model"
     """What `difference` is about: the "model", or only its "measurement model"."""
+    missing_covariances: tuple[Edge, ...] = ()
+    """Pairs that covary in the model, and that nothing joins in the result."""
 
     @property
     def rejected(self) -> tuple[CheckedConstraint, ...]:
@@ -77,6 +82,7 @@ class ModelCheck:
         if self.difference is not None:
             content["difference"] = self.difference.to_json()
             content["compared"] = self.compared
+            content["missing_covariances"] = [list(pair) for pair in self.missing_covariances]
             content["renaming"] = dict(self.difference.renaming)
         return content
 
@@ -101,11 +107,13 @@ class ModelCheck:
     def _difference_text(self) -> str:
         if self.difference is None:
             return ""
-        if not self.difference:
+        if not self.difference and not self.missing_covariances:
             return f"What was found matches the {self.compared}, up to the latents' names."
         pairs = self.difference.renaming.items()
         renamed = ", ".join(f"{quoted(a)} is {quoted(b)}" for a, b in pairs if a != b)
         lines = str(self.difference).replace("true direction", "the model's direction").split("\n")
+        lines = lines if self.difference else []
+        lines += [f"missing covariance: {' ~~ '.join(pair)}" for pair in self.missing_covariances]
         names = f" (the run's {renamed})" if renamed else ""
         return section(f"What was found differs from the {self.compared}{names}", lines)
 
@@ -151,17 +159,19 @@ def _testable(question: Question, oracle: ConstraintOracle) -> bool:
 
 
 def compared(check: ModelCheck, model: Model, found: Result) -> ModelCheck:
-    """The check with the difference. A direction that the model leaves open cannot differ."""
-    difference = found.structure.difference(model.graph, undecided=found.undecided)
-    arrows = set(model.arrows)
+    """The check with the difference, on what both the model and the method speak of."""
+    model, pairs = model.without_covariances()
+    graph, covarying = model.graph, set(both_ways(pairs))
+    difference = found.structure.difference(graph, undecided=found.undecided)
+    arrows = set(model.arrows)  # A direction that the model leaves open cannot differ.
     difference = replace(
         difference,
         reversed_edges=tuple(edge for edge in difference.reversed_edges if edge in arrows),
         undecided_edges=tuple(edge for edge in difference.undecided_edges if edge in arrows),
     )
+    difference = _without_covariances(difference, covarying)
     if found.measurement_only or found.links:
         # The method did not seek the edges among latents, nor latents that no column measures.
-        graph = model.graph
         items = {edge for edge in graph.edges if edge[1] in graph.observed}
         measured = {cause for cause, _ in items}
         difference = replace(
@@ -170,7 +180,32 @@ def compared(check: ModelCheck, model: Model, found: Result) -> ModelCheck:
             missing_latents=tuple(name for name in difference.missing_latents if name in measured),
         )
         return replace(check, difference=difference, compared="measurement model")
-    return replace(check, difference=difference)
+    absent = _unconnected(found.structure, difference.renaming, covarying)
+    return replace(check, difference=difference, missing_covariances=absent)
+
+
+def _without_covariances(difference: Difference, covarying: set[Edge]) -> Difference:
+    """A covariance agrees with an edge, and with further latents that only join its ends."""
+    extra = set(difference.extra_latents)
+    links = nx.Graph(edge for edge in difference.extra_edges if extra & set(edge))
+    joining: set[str] = set()
+    for group in nx.connected_components(links.subgraph(extra)):
+        ends = nx.node_boundary(links, group)
+        if len(ends) > 1 and covarying.issuperset(permutations(ends, 2)):
+            joining |= group
+    edges = [e for e in difference.extra_edges if e not in covarying and not joining & set(e)]
+    return replace(
+        difference, extra_latents=natural_order(extra - joining), extra_edges=tuple(edges)
+    )
+
+
+def _unconnected(
+    found: Structure, renaming: Mapping[str, str], covarying: set[Edge]
+) -> tuple[Edge, ...]:
+    """The pairs that no trek joins in what was found."""
+    named = found.renamed(renaming)
+    present = [(a, b) for a, b in covarying if a < b and {a, b} <= set(named.nodes)]
+    return edge_order((a, b) for a, b in present if not named.ancestors(a) & named.ancestors(b))
 
 
 def holm(ascending: Sequence[float]) -> list[float]:

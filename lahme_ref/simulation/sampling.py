@@ -121,6 +121,11 @@ def _nodes(graph: CausalGraph, names: Iterable[str]) -> frozenset[str]:
 
 
 def _check(graph: CausalGraph, n: int, noise: str, noise_scale: float) -> None:
+    if not isinstance(graph, CausalGraph):
+        raise InputError(
+            f"simulate takes a graph, not a {type(graph).__name__}. "
+            "load_graph reads one from a gallery name or a file."
+        )
     if not graph.observed:
         raise InputError("The graph has no observed variable, so its data would have no column.")
     if n < 2:

@@ -3,7 +3,7 @@
 >>> import pandas as pd
 >>> clean_table(pd.DataFrame({"a": range(30), "wave 1": 1, "b": [0, 1, 1] * 10}))
 Traceback (most recent call last):
-oracle.errors.InputError: The column 'wave 1' is constant. To go on, leave it out with
+oracle.errors.InputError: The column 'wave 1' is constant. To go on, leave it out by adding
 --exclude 'wave 1'.
 """
 
@@ -89,7 +89,7 @@ def leave_out(names: Sequence[str]) -> str:
         return "choose others with --columns"
     quoted = ('"' + n.replace('"', '""') + '"' if set(n) & set(',"') else n for n in names)
     pronoun = "it" if len(names) == 1 else "them"
-    return f"leave {pronoun} out with --exclude {shlex.quote(','.join(quoted))}"
+    return f"leave {pronoun} out by adding --exclude {shlex.quote(','.join(quoted))}"
 
 
 def _named(data: ArrayLike) -> pd.DataFrame:

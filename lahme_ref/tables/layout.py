@@ -23,17 +23,19 @@ class Layout:
     notes: list[str]
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
+def find_layout(rows: Sequence[Row], skip_after_header: int = 0) -> Layout:
     """Set aside a title and footnotes, and make sure that the rest is one table under its names."""
+    if skip_after_header < 0:
+        raise InputError(f"--skip-after-header is a count of rows, not {skip_after_header}.")
     width = median_high(map(_filled, rows[:1000]))
     start = next((at for at, row in enumerate(rows) if not _is_remark(row, width)), 0)
     end = len(rows)
     while end > start + 1 and _is_footer(rows[end - 1], width):
         end -= 1
-    header, body = rows[start], rows[start + 1 : end]
+    header, body = rows[start], rows[start + 1 + skip_after_header : end]
     if not body:
         raise InputError(f"There are no rows of data under the names on line {header.line}.")
-    _check_header(header, body)
+    _check_header(header, body, skip_after_header)
     notes = [
         f"Skipped {_lines(skipped)} {place} the table, starting {_opening(skipped[0])!r}."
         for skipped, place in ((rows[:start], "above"), (rows[end:], "below"))
@@ -81,7 +83,7 @@ def _skip_to(row: Row) -> str:
     return f"If the names are on line {row.line}, pass --skip-rows {row.line - 1}."
 
 
-def _check_header(header: Row, body: Sequence[Row]) -> None:
+def _check_header(header: Row, body: Sequence[Row], skipped: int) -> None:
     numbers = _numbers(header)
     # Items may be called 1, 2, 3 or 2019, 2020; a first row of data seldom counts upwards.
     counting = all(map(str.isdigit, numbers)) and numbers == sorted(
@@ -93,10 +95,12 @@ def _check_header(header: Row, body: Sequence[Row]) -> None:
             "Add a line of names above it, or correct --skip-rows."
         )
     has_text = not all(map(is_blank, body[0].cells[1:]))
-    if has_text and not _numbers(body[0]) and any(len(_numbers(row)) > 1 for row in body[1:5]):
+    first = next((at for at, row in enumerate(body[:10]) if _numbers(row)), 0)
+    if has_text and first:
         raise InputError(
-            f"Lines {header.line} and {body[0].line} both hold text, and only one can name the "
-            f"columns. {_skip_to(body[0])} Otherwise delete that line."
+            f"Lines {header.line} and {body[0].line} both hold text, and only one can hold the "
+            f"names. If they are on line {header.line}, pass --skip-after-header "
+            f"{skipped + first}. {_skip_to(body[first - 1])}"
         )
 
 

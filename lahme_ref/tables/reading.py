@@ -22,6 +22,7 @@ def read_table(
     exclude: Iterable[str] = (),
     encoding: str | None = None,
     skip_rows: int = 0,
+    skip_after_header: int = 0,
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
@@ -36,7 +37,7 @@ def read_table(
         check_size(file, frame.size)
         return clean_table(frame, columns=columns, exclude=exclude)
     rows, separator = read_rows(file, encoding=encoding, skip_rows=skip_rows, sheet=sheet)
-    layout = find_layout(rows)
+    layout = find_layout(rows, skip_after_header)
     positions, notes = choose_columns(layout.names, columns, exclude)
     chosen = {layout.names[at]: layout.columns[at] for at in positions}
     frame = pd.DataFrame(

@@ -10,6 +10,7 @@ from lahme_ref import (
     Model,
     Result,
     Structure,
+    formats,
     gallery,
     simulate,
     strategies,
@@ -68,6 +69,16 @@ def test_a_clustering_is_not_blamed_for_edges_that_it_did_not_seek():
         DATA, TRUTH, found=Result("fofc", items, measurement_only=True)
     ).difference
     assert len(check_model(DATA, TRUTH, found=Result("peel", items)).difference.missing_edges) == 3
+
+
+def test_any_connection_agrees_with_a_covariance():
+    model = formats.parse("A =~ X1 + X2; B =~ X3 + X4; C =~ X5 + X6", "lavaan")
+    items = [edge for edge in TREE.edges if edge[1] in TREE.observed]
+    chain = Structure([*items, ("L2", "L3"), ("L3", "L4")], TREE.latents[1:])
+    for found in (TREE, chain):
+        assert "matches" in str(check_model(TREE_DATA, model, found=Result("peel", found)))
+    check = check_model(TREE_DATA, model, found=Result("peel", changed(chain, ("L3", "L4"))))
+    assert check.missing_covariances == (("A", "C"), ("B", "C"))
 
 
 def test_a_model_without_constraints_is_not_said_to_fit():

@@ -90,6 +90,11 @@ def test_bad_options(options, cause):
         simulate(PAIR, **options)
 
 
+def test_a_name_is_no_graph():
+    with pytest.raises(InputError, match="load_graph"):
+        simulate("figure-4")
+
+
 def test_explosive_feedback_is_refused():
     loop = {("a", "b"): 2.0, ("b", "a"): 0.5}
     with pytest.raises(InputError, match="never settles"):

@@ -73,6 +73,13 @@ def test_a_title_as_wide_as_the_table_needs_skip_rows(saved):
     assert read_table(file, skip_rows=1).equals(TABLE)
 
 
+def test_question_texts_under_the_names(saved):
+    file = saved("\n".join([HEADER, 'Height?,"Well,\nor not?",Alone?', "{},{},{}", *ROWS]))
+    with pytest.raises(InputError, match="--skip-after-header 2"):
+        read_table(file)
+    assert read_table(file, skip_after_header=2).equals(TABLE)
+
+
 def test_thousands_are_settled_by_other_columns_or_by_the_user(saved):
     incomes = [f"1.{100 + 7 * at}" for at in range(29)] + ["950"]
     lines = [f"{income};{at % 7}" for at, income in enumerate(incomes)]
