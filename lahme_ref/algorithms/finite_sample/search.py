@@ -59,7 +59,7 @@ def _peel(frontier: PooledFrontier, progress: Progress) -> None:
         with frontier.run.step("attach"):
             frontier.retire(changed)
         progress(total - len(frontier.active), total)
-        if (move := _best_move(frontier, pairs, families)) is None:
+        if len(frontier.active) < 2 or (move := _best_move(frontier, pairs, families)) is None:
             return
         with frontier.run.step("attach" if move.parents else "introduce"):
             if len(move.parents) > 1:

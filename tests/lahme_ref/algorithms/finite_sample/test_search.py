@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lahme_ref import GraphicalOracle, Structure, gallery, peel, simulate, strategies
 from lahme_ref.algorithms.finite_sample.search import search
 from lahme_ref.algorithms.run import Run
-from oracle import GinQuestion, InputError, StatisticalOracle, UnanswerableError
+from oracle import GinQuestion, InputError, StatisticalOracle, UnanswerableError, Verdict
 
 
 def learn(name, n, seed=0, tests="gin", **law):
@@ -136,3 +136,16 @@ def test_progress_runs_up_to_the_total(exact):
     oracle = GraphicalOracle(truth) if exact else StatisticalOracle(simulate(truth, 500))
     peel(oracle, progress=lambda *call: calls.append(call))
     assert calls == sorted(calls) and (calls[0], calls[-1]) == ((0, 6), (6, 6)) and len(calls) > 3
+
+
+def test_a_root_may_be_all_that_is_left_once_its_neighbour_retires():
+    # By chance "w" seems related to the rest at first, and so outlasts them.
+    class Wavering(GraphicalOracle):
+        def rank_at_most(self, a, b, bound):
+            if (tuple(a), len(tuple(b)), bound) == (("w",), 3, 0):
+                return Verdict(False, 1e-4)
+            return super().rank_at_most(a, b, bound)
+
+    truth = Structure([("F", "a"), ("F", "b"), ("F", "c")], ["F"], observed=["w"])
+    result = peel(Wavering(truth), tests="rank")
+    assert result.structure.matches(truth) and result.independent == ("w",)
