@@ -14,15 +14,21 @@ True
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lahme_ref.algorithms.finite_sample.directions import orient
 from lahme_ref.algorithms.finite_sample.frontier import Move, PooledFrontier
 from lahme_ref.algorithms.finite_sample.pairs import Pairs
 from lahme_ref.algorithms.finite_sample.parents import Families, undecided_edges
-from lahme_ref.algorithms.finite_sample.triangles import dissolve, dissolve_into_cross_loadings
+from lahme_ref.algorithms.finite_sample.triangles import (
+    Doubt,
+    dissolve,
+    dissolve_into_cross_loadings,
+)
 from lahme_ref.algorithms.result import Result
 from lahme_ref.algorithms.run import Run
 from lahme_ref.progress import Progress, silent
+from oracle.names import fresh_names
 
 
 def search(
@@ -31,12 +37,12 @@ def search(
     """Build the structure. Without GIN, no direction between possible parents is decided."""
     frontier = PooledFrontier(run, observed_parents=observed_parents, use_gin=use_gin)
     _peel(frontier, progress)
-    warnings: list[str] = []
+    doubts: list[Doubt] = []
     if use_gin:
         with run.step("orient"):
             orient(frontier)
         with run.step("dissolve"):
-            warnings += dissolve(frontier)
+            doubts += dissolve(frontier)
     else:
         frontier.undecided = {edge for edge in run.edges if frontier.may_be_parent(edge[1])}
     with run.step("dissolve"):
@@ -44,12 +50,12 @@ def search(
     progress(len(run.oracle.variables), len(run.oracle.variables))
     unplaced = frontier.active if len(frontier.active) > 1 else []
     linked = {node for edge in run.edges for node in edge}
-    return run.result(
+    result = run.result(
         unplaced=unplaced,
         independent=set(run.oracle.variables) - linked - set(unplaced),
         undecided=frontier.undecided,
-        warnings=[*warnings, *_unproven_latents(frontier)],
     )
+    return _renumbered(result, doubts)
 
 
 def _peel(frontier: PooledFrontier, progress: Progress) -> None:
@@ -84,16 +90,28 @@ def _best_move(frontier: PooledFrontier, pairs: Pairs, families: Families) -> Mo
         return min(possible, key=frontier.order, default=None)
 
 
-def _unproven_latents(frontier: PooledFrontier) -> Iterator[str]:
+def _renumbered(result: Result, doubts: list[Doubt]) -> Result:
+    """Close the gaps that dissolved latents leave among the names, and then word the warnings."""
+    observed = result.structure.observed
+    names = dict(zip(result.structure.latents, fresh_names(observed), strict=False))
+    result = result.with_latent_names(names)
+    names.update((name, name) for name in observed)
+    warnings = [
+        text.format(*map(names.get, nodes)) for text, nodes in doubts if set(nodes) <= set(names)
+    ]
+    return replace(result, warnings=(*warnings, *_unproven_latents(result)))
+
+
+def _unproven_latents(result: Result) -> Iterator[str]:
     """Warn of the stars that only GIN could have told from triangles, where it has no say."""
-    structure = frontier.run.structure()
-    in_doubt = {node for edge in frontier.undecided for node in edge}
+    latents = result.structure.latents
+    in_doubt = {node for edge in result.undecided for node in edge}
     stars = [
         latent
-        for latent in structure.latents
+        for latent in latents
         if latent in in_doubt
-        and len(around := structure.neighbours(latent)) == 3
-        and len(frontier.run.latents.intersection(around)) > 1
+        and len(around := result.structure.neighbours(latent)) == 3
+        and len(set(around).intersection(latents)) > 1
     ]
     if stars:
         yield (

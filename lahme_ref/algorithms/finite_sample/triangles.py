@@ -17,8 +17,11 @@ from lahme_ref.algorithms.finite_sample.readings import ODDS, Reading, limit, re
 from oracle.graphs.structure import Edge
 from oracle.names import natural_order
 
+Doubt = tuple[str, tuple[str, ...]]
+"""A warning and the variables for its blanks, to be filled once the latents are numbered."""
 
-def dissolve(frontier: PooledFrontier) -> Iterator[str]:
+
+def dissolve(frontier: PooledFrontier) -> Iterator[Doubt]:
     """Replace the stars that are triangles. Yields a warning where the data allow both."""
     run, oracle = frontier.run, frontier.oracle
     for hub in _latents_in_order(frontier):
@@ -34,9 +37,9 @@ def dissolve(frontier: PooledFrontier) -> Iterator[str]:
             if (top, hub) in frontier.undecided:
                 continue  # GIN has no power here, and the search warns of that
             if not run.latents >= {a, b}:
-                yield f"The data do not show that {hub} exists: {top} and {a} may both cause {b}."
+                yield "The data do not prove {}: {} and {} may both cause {}.", (hub, top, a, b)
                 continue
-            yield f"The data allow a further latent between {top} and its children {a} and {b}."
+            yield "The data allow a further latent between {} and its children {}, {}.", (top, a, b)
         edges = [(top, a), (top, b), (a, b)]
         in_doubt = [*edges[:2] * ((top, hub) in frontier.undecided), *edges[2:] * (lead < ODDS)]
         evidence = tests[a, b].verdicts + tests[b, a].verdicts

@@ -149,3 +149,9 @@ def test_a_root_may_be_all_that_is_left_once_its_neighbour_retires():
     truth = Structure([("F", "a"), ("F", "b"), ("F", "c")], ["F"], observed=["w"])
     result = peel(Wavering(truth), tests="rank")
     assert result.structure.matches(truth) and result.independent == ("w",)
+
+
+def test_dissolved_latents_leave_no_gap_among_the_names():
+    truth, result = learn("case-4", 4000)
+    assert any(decision.step == "dissolve" for decision in result.decisions)
+    assert result.structure.latents == truth.latents
