@@ -204,7 +204,7 @@ def test_what_recover_prints_reads_back(cli):
 
 
 def test_a_covariance_is_written_to_lavaan_as_a_covariance():
-    model = formats.parse("A =~ a1 + a2 + a3\nB =~ b1 + b2 + b3\na1 ~~ b1", "lavaan")
-    written = formats.render(model, "lavaan")
+    model = parse("A =~ a1 + a2 + a3\nB =~ b1 + b2 + b3\na1 ~~ b1", "lavaan")
+    written = render(model, "lavaan")
     assert written == "A =~ a1 + a2 + a3\nB =~ b1 + b2 + b3\nA ~~ B\na1 ~~ b1\n"
-    assert formats.parse(written, "lavaan").graph == model.graph
+    assert parse(written, "lavaan").graph == model.graph
