@@ -1,3 +1,4 @@
+from . import constraints as constraints
 from . import formats as formats
 from . import gallery as gallery
 from . import metrics as metrics
