@@ -44,6 +44,11 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_each_page_has_a_title(page):
+    assert re.search(r"^# \S", page.read_text("utf-8"), flags=re.M)
+
+
 def test_the_api_reference_has_every_public_name():
     reference = (ROOT / "docs/api.md").read_text("utf-8")
     assert [name for name in lahme_ref.__all__ if not re.search(rf"`{name}\b", reference)] == []
