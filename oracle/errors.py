@@ -21,3 +21,14 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def listing(items: Iterable[str], most: int = 8) -> str:
+    """Items for a message, cut short if they are many.
+
+    >>> listing("abcd", most=2)
+    'a, b and 2 more'
+    """
+    every = list(items)
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + rest

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lahme_ref.algorithms.result import Decision, Result
 from lahme_ref.explanations.rules import conclusion_of, rule_of
-from lahme_ref.formats.model import listing
 from lahme_ref.reports.wording import both_ways, counted, edge_lines, paragraphs, quoted, wrapped
+from oracle.errors import listing
 from oracle.graphs.structure import Edge
 from oracle.questions import GinQuestion, Verdict
 

@@ -11,9 +11,9 @@ import re
 from collections.abc import Collection, Iterable
 from itertools import product
 
-from lahme_ref.formats.model import Model, listing
+from lahme_ref.formats.model import Model
 from lahme_ref.formats.orientation import graph_of, orient
-from oracle.errors import InputError
+from oracle.errors import InputError, listing
 from oracle.graphs.structure import Edge, edge_order
 from oracle.names import fresh_names, natural_order
 

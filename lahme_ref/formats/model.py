@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from lahme_ref.algorithms.result import Result
 from lahme_ref.formats.orientation import graph_of, orient
-from oracle.errors import InputError, suggestion
+from oracle.errors import InputError, listing, suggestion
 from oracle.graphs.structure import CausalGraph, Edge, Structure, as_structure, edge_order
 from oracle.names import natural_order
 
@@ -97,14 +97,3 @@ class Model:
     def structure(self) -> Structure:
         """The graph as a DAG, or an `InputError` that shows one of its cycles."""
         return as_structure(self.graph)
-
-
-def listing(items: Iterable[str], most: int = 8) -> str:
-    """Items for a message, cut short if they are many.
-
-    >>> listing("abcd", most=2)
-    'a, b and 2 more'
-    """
-    every = list(items)
-    rest = f" and {len(every) - most} more" if len(every) > most else ""
-    return ", ".join(every[:most]) + rest

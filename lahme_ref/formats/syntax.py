@@ -8,8 +8,7 @@ from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from lahme_ref.formats.model import listing
-from oracle.errors import InputError
+from oracle.errors import InputError, listing
 
 MOST_NESTING = 50
 

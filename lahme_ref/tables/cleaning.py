@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from oracle import errors
 from oracle.errors import InputError, suggestion
 from oracle.names import natural_order
 from oracle.statistical.sample import ColumnError, check_columns
@@ -79,8 +80,7 @@ def choose_columns(
 
 def listing(names: Sequence[str]) -> str:
     """Names for a message, of which a long list shows only the first."""
-    more = len(names) - _MOST_LISTED
-    return ", ".join(map(repr, names[:_MOST_LISTED])) + f" and {more} more" * (more > 0)
+    return errors.listing(map(repr, names), _MOST_LISTED)
 
 
 def leave_out(names: Sequence[str]) -> str:
