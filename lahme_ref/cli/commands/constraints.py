@@ -29,6 +29,7 @@ def constraints(
     n: tables.SampleSizeOption = None,
     encoding: tables.EncodingOption = None,
     skip_rows: tables.SkipRowsOption = 0,
+    skip_after_header: tables.SkipAfterHeaderOption = 0,
     decimal: tables.DecimalOption = None,
     sheet: tables.SheetOption = None,
     source_format: FromOption = None,
@@ -45,7 +46,9 @@ def constraints(
     from lahme_ref.cli.graphs import read_model
     from lahme_ref.constraints.report import constraints_json, constraints_text
 
-    if data is None and any([covariance, n, encoding, skip_rows, decimal, sheet]):
+    if data is None and any(
+        [covariance, n, encoding, skip_rows, skip_after_header, decimal, sheet]
+    ):
         raise InputError("The options for a table or a matrix need --data FILE.")
     model = read_model(graph, source_format, directed=True).graph
     tests = None
@@ -58,6 +61,7 @@ def constraints(
             columns=['"{}"'.format(name.replace('"', '""')) for name in model.observed],
             encoding=encoding,
             skip_rows=skip_rows,
+            skip_after_header=skip_after_header,
             decimal=decimal,
             sheet=sheet,
             covariance=covariance,
