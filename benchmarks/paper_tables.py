@@ -27,7 +27,7 @@ BASELINES = ("gin", "fofc", "bpc", "clrg", "clnj")
 SCALES = (0.2, 1.0)
 SIZES = (1000, 5000, 10_000)
 DRAWS = dict(zip(SIZES, (100, 10, 10), strict=True))
-PEEL_DRAWS = dict(zip(SIZES, (100, 40, 20), strict=True))
+PEEL_DRAWS = 100
 
 # What the paper prints, for Cases 1 to 4, each at n = 1,000, 5,000 and 10,000: the error rate,
 # the error in latents and the correct-ordering rate. Each of its cells is ten draws.
@@ -89,7 +89,7 @@ class Cell:
 
     @property
     def draws(self) -> int:
-        return (PEEL_DRAWS if self.method == "peel" else DRAWS)[self.n]
+        return PEEL_DRAWS if self.method == "peel" else DRAWS[self.n]
 
     def truth(self, seed: int) -> Structure:
         if self.structure.startswith("sealed-"):
