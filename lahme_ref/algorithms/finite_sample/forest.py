@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from lahme_ref.algorithms.finite_sample.readings import Columns, halves
+from lahme_ref.algorithms.finite_sample.readings import Columns, Halves, halves
 from lahme_ref.algorithms.run import Run
 from oracle.graphs.structure import Edge, edge_order
 
@@ -39,7 +39,7 @@ class Forest:
                 found.append(here)
         return tuple(found)
 
-    def halves(self, node: str, *without: str) -> tuple[Columns, Columns] | None:
+    def halves(self, node: str, *without: str) -> Halves | None:
         """Two measures of a node from its branches but these, if it has enough of them."""
         if node not in self._run.latents:
             return (node,), (node,)

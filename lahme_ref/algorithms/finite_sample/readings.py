@@ -16,6 +16,9 @@ from oracle.questions import Verdict
 Columns = tuple[str, ...]
 """Observed variables that between them measure one variable."""
 
+Halves = tuple[Columns, Columns]
+"""Two measures of one variable, with independent errors."""
+
 ODDS = math.log(20)
 """The lead in surprise that decides between two directions, once GIN is known to have power."""
 
@@ -54,7 +57,7 @@ def joined(branches: Iterable[Columns]) -> Columns:
     return tuple(column for branch in branches for column in branch)
 
 
-def halves(oracle: ConstraintOracle, branches: Sequence[Columns]) -> tuple[Columns, Columns]:
+def halves(oracle: ConstraintOracle, branches: Sequence[Columns]) -> Halves:
     """Deal two or more branches into halves of like strength, whatever order they come in."""
 
     def strength(branch: Columns) -> float:

@@ -6,6 +6,9 @@ The two have the same rank constraints, so the search builds the star. In the tr
 account for b, which GIN can test. But a test without power passes too. So the star gives way if
 that test holds and its mirror image, with b as the cause, fails. Where both hold, the simpler
 model is kept: among latents the triangle, and otherwise the star, whose b is a pure indicator.
+
+If b is a column, its own noise fails the mirror image in a star as well, however close H is to a.
+So GIN must then also reject that a alone accounts for b: it has to see the edge c -> b.
 """
 
 from collections.abc import Iterator
@@ -13,8 +16,16 @@ from itertools import permutations, product
 
 from lahme_ref.algorithms.finite_sample.forest import Forest
 from lahme_ref.algorithms.finite_sample.frontier import PooledFrontier
-from lahme_ref.algorithms.finite_sample.readings import ODDS, Reading, limit, read, strict_limit
-from oracle.graphs.structure import Edge
+from lahme_ref.algorithms.finite_sample.readings import (
+    ODDS,
+    Columns,
+    Halves,
+    Reading,
+    limit,
+    read,
+    strict_limit,
+)
+from oracle.interface import ConstraintOracle
 from oracle.names import natural_order
 
 Doubt = tuple[str, tuple[str, ...]]
@@ -25,14 +36,22 @@ def dissolve(frontier: PooledFrontier) -> Iterator[Doubt]:
     """Replace the stars that are triangles. Yields a warning where the data allow both."""
     run, oracle = frontier.run, frontier.oracle
     for hub in _latents_in_order(frontier):
-        if not (tests := _triangle_tests(frontier, hub)):
+        if not (star := _star(frontier, hub)):
             continue
+        top, *pair = star
+        effects = {member: Forest(run).columns(member, without=hub) for member in pair}
+        tests = {
+            (a, b): _account_for(oracle, effects[b], star[top], star[a])
+            for a, b in permutations(pair)
+        }
         causes = [edge for edge in tests if frontier.may_be_parent(edge[0])]
         a, b = min(causes, key=lambda edge: tests[edge].surprise)
-        (top,) = (parent for parent, child in run.edges if child == hub)
         if tests[a, b].surprise > strict_limit(oracle):
             continue
-        lead = tests[b, a].surprise - tests[a, b].surprise
+        rivals = [tests[b, a]]
+        if b not in run.latents:
+            rivals.append(_account_for(oracle, effects[b], star[a]))
+        lead = min(rival.surprise for rival in rivals) - tests[a, b].surprise
         if lead <= limit(oracle):
             if (top, hub) in frontier.undecided:
                 continue  # GIN has no power here, and the search warns of that
@@ -42,7 +61,7 @@ def dissolve(frontier: PooledFrontier) -> Iterator[Doubt]:
             yield "The data allow a further latent between {} and its children {}, {}.", (top, a, b)
         edges = [(top, a), (top, b), (a, b)]
         in_doubt = [*edges[:2] * ((top, hub) in frontier.undecided), *edges[2:] * (lead < ODDS)]
-        evidence = tests[a, b].verdicts + tests[b, a].verdicts
+        evidence = [verdict for test in (tests[a, b], *rivals) for verdict in test.verdicts]
         run.decide(
             "dissolve", [hub, a, b], evidence=evidence, remove_latents=[hub], add_edges=edges
         )
@@ -82,26 +101,28 @@ def _latents_in_order(frontier: PooledFrontier) -> list[str]:
     return [latent for latent in found if latent in frontier.run.latents]
 
 
-def _triangle_tests(frontier: PooledFrontier, hub: str) -> dict[Edge, Reading]:
-    """The test of each direction for the edge between the hub's children, if it is a star."""
+def _star(frontier: PooledFrontier, hub: str) -> dict[str, Halves]:
+    """Two measures of the hub's parent and of its two children. Empty if it is no such star."""
     run, forest = frontier.run, Forest(frontier.run)
     above = [parent for parent, child in run.edges if child == hub]
     pair = natural_order(child for parent, child in run.edges if parent == hub)
     if (len(above), len(pair), len(forest.neighbours[hub])) != (1, 2, 3):
         return {}
+    (top,) = above
     # Neither of the pair would be sealed in a triangle, so the top needs two other children.
-    top = forest.halves(above[0], hub, *(p for p, child in run.edges if child == above[0]))
-    halves = {member: forest.halves(member, hub) for member in pair}
-    if top is None or not any(map(frontier.may_be_parent, pair)):
-        return {}
-    tests = {}
-    for a, b in permutations(pair):
-        if (cause := halves[a]) is None:
-            return {}
-        effect, pool = forest.columns(b, without=hub), frontier.oracle.pool
-        verdicts = (
-            frontier.oracle.gin(map(pool, [top_z, a_z]), map(pool, [top_y, a_y, effect]))
-            for (top_y, top_z), (a_y, a_z) in product([top, top[::-1]], [cause, cause[::-1]])
+    measures = {top: forest.halves(top, hub, *(p for p, child in run.edges if child == top))}
+    measures.update((member, forest.halves(member, hub)) for member in pair)
+    star = {node: halves for node, halves in measures.items() if halves is not None}
+    return star if len(star) == 3 and any(map(frontier.may_be_parent, pair)) else {}
+
+
+def _account_for(oracle: ConstraintOracle, effect: Columns, *causes: Halves) -> Reading:
+    """GIN's test that the causes are all the parents of the effect, with halves placed each way."""
+    verdicts = (
+        oracle.gin(
+            [oracle.pool(z) for _, z in placed],
+            [*(oracle.pool(y) for y, _ in placed), oracle.pool(effect)],
         )
-        tests[a, b] = read(frontier.oracle, verdicts)
-    return tests
+        for placed in product(*([halves, halves[::-1]] for halves in causes))
+    )
+    return read(oracle, verdicts)

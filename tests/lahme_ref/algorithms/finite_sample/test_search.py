@@ -77,6 +77,14 @@ def test_uniform_noise_loses_no_latent(name):
     assert result.structure.matches(truth, directions=False)
 
 
+@pytest.mark.parametrize("seed", [25, 29])
+def test_an_indicators_noise_does_not_dissolve_its_latent(seed):
+    # On these draws L2's star passes the triangle's test, and fails the mirror image.
+    truth, result = learn("case-2", 5000, seed=seed, noise="uniform")
+    assert result.structure.matches(truth, directions=False)
+    assert any("may both cause X3" in warning for warning in result.warnings)
+
+
 @pytest.mark.parametrize("name", ["case-1", "case-2", "case-3", "figure-4", "diamond"])
 def test_gaussian_noise_decides_no_direction(name):
     _, result = learn(name, 3000, noise="gaussian")
