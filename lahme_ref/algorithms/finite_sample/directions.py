@@ -9,7 +9,7 @@ from functools import cache
 
 from lahme_ref.algorithms.finite_sample.forest import Forest
 from lahme_ref.algorithms.finite_sample.frontier import PooledFrontier
-from lahme_ref.algorithms.finite_sample.readings import ODDS, Reading, read
+from lahme_ref.algorithms.finite_sample.readings import ODDS, Reading, account_for
 from oracle.graphs.structure import Edge
 from oracle.questions import Verdict
 
@@ -69,21 +69,13 @@ def _against(rival: Tests, best: Tests) -> list[Verdict]:
 
 
 def _tests_by_root(frontier: PooledFrontier, forest: Forest, roots: list[str]) -> dict[str, Tests]:
-    oracle = frontier.oracle
-
     @cache
     def edge_test(above: str | None, parent: str, child: str) -> Reading | None:
         if (measures := forest.halves(parent, child)) is None:
             return None
-        effect = oracle.pool(forest.columns(child, without=parent))
-        # The half that holds the parent's own cause may be an instrument, but not an effect.
+        effect = forest.columns(child, without=parent)
         upstream = None if above is None else forest.columns(above, without=parent)[0]
-        verdicts = (
-            oracle.gin([oracle.pool(z)], [oracle.pool(y), effect])
-            for y, z in (measures, measures[::-1])
-            if upstream not in y
-        )
-        return read(oracle, verdicts)
+        return account_for(frontier.oracle, effect, measures, upstream=upstream)
 
     tests: dict[str, Tests] = {root: {} for root in roots}
     for root in roots:

@@ -8,6 +8,7 @@ halves, whose noises are independent.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
 
 from oracle.interface import ConstraintOracle
@@ -37,6 +38,24 @@ def read(oracle: ConstraintOracle, verdicts: Iterable[Verdict]) -> Reading:
     versions = tuple(verdicts)
     surprise = fmean(verdict.surprise for verdict in versions)
     return Reading(versions, surprise, surprise <= limit(oracle))
+
+
+def account_for(
+    oracle: ConstraintOracle, effect: Columns, *causes: Halves, upstream: str | None = None
+) -> Reading:
+    """GIN's test that the causes are all the parents of the effect, with halves placed each way.
+
+    A half that holds `upstream`, a measure of the cause's own cause, serves only as an instrument.
+    """
+    placings = [[(y, z) for y, z in (cause, cause[::-1]) if upstream not in y] for cause in causes]
+    verdicts = (
+        oracle.gin(
+            [oracle.pool(z) for _, z in placed],
+            [*(oracle.pool(y) for y, _ in placed), oracle.pool(effect)],
+        )
+        for placed in product(*placings)
+    )
+    return read(oracle, verdicts)
 
 
 def limit(oracle: ConstraintOracle) -> float:

@@ -12,20 +12,17 @@ So GIN must then also reject that a alone accounts for b: it has to see the edge
 """
 
 from collections.abc import Iterator
-from itertools import permutations, product
+from itertools import permutations
 
 from lahme_ref.algorithms.finite_sample.forest import Forest
 from lahme_ref.algorithms.finite_sample.frontier import PooledFrontier
 from lahme_ref.algorithms.finite_sample.readings import (
     ODDS,
-    Columns,
     Halves,
-    Reading,
+    account_for,
     limit,
-    read,
     strict_limit,
 )
-from oracle.interface import ConstraintOracle
 from oracle.names import natural_order
 
 Doubt = tuple[str, tuple[str, ...]]
@@ -36,12 +33,13 @@ def dissolve(frontier: PooledFrontier) -> Iterator[Doubt]:
     """Replace the stars that are triangles. Yields a warning where the data allow both."""
     run, oracle = frontier.run, frontier.oracle
     for hub in _latents_in_order(frontier):
-        if not (star := _star(frontier, hub)):
+        forest = Forest(run)
+        if not (star := _star(frontier, forest, hub)):
             continue
         top, *pair = star
-        effects = {member: Forest(run).columns(member, without=hub) for member in pair}
+        effects = {member: forest.columns(member, without=hub) for member in pair}
         tests = {
-            (a, b): _account_for(oracle, effects[b], star[top], star[a])
+            (a, b): account_for(oracle, effects[b], star[top], star[a])
             for a, b in permutations(pair)
         }
         causes = [edge for edge in tests if frontier.may_be_parent(edge[0])]
@@ -50,7 +48,7 @@ def dissolve(frontier: PooledFrontier) -> Iterator[Doubt]:
             continue
         rivals = [tests[b, a]]
         if b not in run.latents:
-            rivals.append(_account_for(oracle, effects[b], star[a]))
+            rivals.append(account_for(oracle, effects[b], star[a]))
         lead = min(rival.surprise for rival in rivals) - tests[a, b].surprise
         if lead <= limit(oracle):
             if (top, hub) in frontier.undecided:
@@ -101,9 +99,9 @@ def _latents_in_order(frontier: PooledFrontier) -> list[str]:
     return [latent for latent in found if latent in frontier.run.latents]
 
 
-def _star(frontier: PooledFrontier, hub: str) -> dict[str, Halves]:
+def _star(frontier: PooledFrontier, forest: Forest, hub: str) -> dict[str, Halves]:
     """Two measures of the hub's parent and of its two children. Empty if it is no such star."""
-    run, forest = frontier.run, Forest(frontier.run)
+    run = frontier.run
     above = [parent for parent, child in run.edges if child == hub]
     pair = natural_order(child for parent, child in run.edges if parent == hub)
     if (len(above), len(pair), len(forest.neighbours[hub])) != (1, 2, 3):
@@ -114,15 +112,3 @@ def _star(frontier: PooledFrontier, hub: str) -> dict[str, Halves]:
     measures.update((member, forest.halves(member, hub)) for member in pair)
     star = {node: halves for node, halves in measures.items() if halves is not None}
     return star if len(star) == 3 and any(map(frontier.may_be_parent, pair)) else {}
-
-
-def _account_for(oracle: ConstraintOracle, effect: Columns, *causes: Halves) -> Reading:
-    """GIN's test that the causes are all the parents of the effect, with halves placed each way."""
-    verdicts = (
-        oracle.gin(
-            [oracle.pool(z) for _, z in placed],
-            [*(oracle.pool(y) for y, _ in placed), oracle.pool(effect)],
-        )
-        for placed in product(*([halves, halves[::-1]] for halves in causes))
-    )
-    return read(oracle, verdicts)
